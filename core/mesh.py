@@ -1,0 +1,84 @@
+"""Triangle meshes as arrays: vertices (V, 3) and faces (F, 3)."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Vectors along the last axis scaled to length 1. Zero vectors stay zero."""
+    return vectors / np.maximum(lengths(vectors), 1e-30)[..., None]
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    """The lengths of vectors along the last axis."""
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def area_vectors(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """(F, 3) the normal of each face, times its area."""
+    result = np.empty(faces.shape, vertices.dtype)
+    for start in range(0, len(faces), 1 << 15):  # Blocks that stay in the cache.
+        block = slice(start, start + (1 << 15))
+        a, b, c = (vertices.take(corner, axis=0) for corner in faces[block].T)
+        result[block] = np.cross(b - a, c - a)
+    result *= 0.5
+    return result
+
+
+def sum_by(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """(count, C) the sum of the rows of `values` (N, C) within each of `groups` (N,)."""
+    rows = len(groups)
+    return sparse.csc_array((np.ones(rows, values.dtype), groups, np.arange(rows + 1)), (count, rows)) @ values
+
+
+def vertex_areas(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """(V,) a third of the area of the faces around each vertex."""
+    return np.bincount(faces.ravel(), np.repeat(lengths(area_vectors(vertices, faces)) / 3, 3), len(vertices))
+
+
+def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """(V, 3) unit normals, weighted by area, on the side that the faces' winding gives."""
+    vectors = area_vectors(vertices, faces)
+    return unit(sum(sum_by(corner, vectors, len(vertices)) for corner in faces.T))  # type: ignore[arg-type]
+
+
+def weld(vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Join vertices at one position, to about a millionth of the mesh's size.
+
+    Returns `kept` (W,), one original vertex for each position, and `welded` (V,), each vertex's place in `kept`. The
+    welded mesh is `vertices[kept], welded[faces]`, and values on it go back as `values[welded]`.
+    """
+    low = vertices.min(axis=0)
+    scale = (1 << 20) / (float((vertices.max(axis=0) - low).max()) or 1.0)
+    keys = np.zeros(len(vertices), np.int64)
+    for axis in range(3):
+        keys = keys << 21 | np.rint((vertices[:, axis] - low[axis]) * scale).astype(np.int64)
+    positions, welded = np.unique(keys, return_inverse=True)
+    kept = np.empty(len(positions), np.intp)
+    kept[welded] = np.arange(len(vertices))
+    return kept, welded
+
+
+def adjacency(faces: np.ndarray, count: int) -> sparse.csr_array:
+    """(count, count) float32, symmetric: 1 where an edge joins two vertices."""
+    starts, ends = faces.ravel(), faces[:, [1, 2, 0]].ravel()
+    edges = sparse.csr_array((np.ones(len(starts), np.float32), (starts, ends)), (count, count))
+    edges = edges + edges.T
+    edges.data[:] = 1
+    return edges
+
+
+def neighbour_mean(faces: np.ndarray, count: int) -> sparse.csr_array:
+    """(count, count) the matrix that replaces each vertex's value by the mean over itself and its neighbours."""
+    matrix = adjacency(faces, count) + sparse.eye_array(count, dtype=np.float32, format="csr")
+    sizes = np.diff(matrix.indptr)
+    matrix.data[:] = np.repeat(1 / sizes, sizes)
+    return matrix
+
+
+def islands(faces: np.ndarray, count: int) -> np.ndarray:
+    """(count,) the connected piece of each vertex, numbered from 0. Weld first."""
+    starts, ends = faces[:, :2].ravel(), faces[:, 1:].ravel()
+    edges = sparse.coo_array((np.ones(len(starts), bool), (starts, ends)), (count, count))
+    return connected_components(edges, directed=False)[1]

@@ -1,0 +1,1 @@
+"""Running models, and the shipped weights."""

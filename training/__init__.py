@@ -1,0 +1,1 @@
+"""The torch networks, the people generator, training and export. Runs without bpy."""

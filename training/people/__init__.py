@@ -1,0 +1,1 @@
+"""The generator of labelled people. It works in metres, Z up, facing -Y."""
