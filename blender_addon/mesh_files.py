@@ -1,0 +1,209 @@
+"""Opening a mesh file as one person, and relating the scene to the file's own frame and vertex order."""
+
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..core.errors import HumansegError
+from ..core.file_layout import FileLayout
+from ..core.limits import check_vertex_count
+from ..core.vertex_lists import obj_numbers, obj_vertices, ply_vertices, write_numbered_obj
+from .scene_mesh import SceneMesh, positions, read_objects, visible_meshes
+
+SUFFIXES = (".obj", ".ply", ".glb", ".gltf", ".fbx", ".stl", ".usd", ".usda", ".usdc", ".usdz", ".blend")
+
+_TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+_FAR = 64  # A mesh more than this many of its own radii from the origin loses detail in float32.
+
+
+@dataclass
+class MeshFile:
+    """A file that is open in Blender. Work on `mesh`; `layout` puts the results in the file's frame and order."""
+
+    objects: list[Object]  # valid until the next file is opened
+    mesh: SceneMesh
+    layout: FileLayout
+
+
+def open_file(path: Path) -> MeshFile:
+    """Replace the scene with this file, whose visible meshes are the person. Every error names the file."""
+    suffix = path.suffix.lower()
+    try:
+        if suffix not in SUFFIXES:
+            raise HumansegError(f"unsupported file type: use one of {', '.join(SUFFIXES)}")
+        if not path.stat().st_size:
+            raise HumansegError("the file is empty")
+        listed = obj_vertices(path) if suffix == ".obj" else ply_vertices(path) if suffix == ".ply" else None
+        if listed is not None and not np.isfinite(listed).all():
+            raise HumansegError("it has NaN or infinite coordinates")
+        clear_scene()
+        _import(path)
+        objects = visible_meshes()
+        if not objects:
+            raise HumansegError("it holds no visible mesh")
+        check_vertex_count(sum(len(obj.data.vertices) for obj in objects))
+        if listed is None:
+            return _in_import_order(objects, _file_frame(path))
+        return _in_listed_order(path, objects, listed)
+    except HumansegError as error:
+        raise HumansegError(f"{path}: {error}") from error
+    except OSError as error:
+        raise HumansegError(f"{path}: {error.strerror or error}") from error
+    except ValueError as error:
+        raise HumansegError(f"{path}: damaged or truncated {suffix} file: {error}") from error
+
+
+def clear_scene() -> None:
+    """Start from an empty scene, whatever the user's startup file holds."""
+    call_quietly(bpy.ops.wm.read_homefile, use_empty=True, use_factory_startup=True)
+
+
+def call_quietly(operator: Callable[..., set[str]], **options: Any) -> None:
+    """Call a file operator without its chatter. Raises ValueError, with Blender's last word, unless it finishes."""
+    with tempfile.TemporaryFile() as log:
+        try:
+            with _output_to(log.fileno()):
+                if operator(**options) == {"FINISHED"}:
+                    return
+            log.seek(0)
+            reason = log.read().decode(errors="replace")
+        except RuntimeError as error:
+            reason = str(error)
+    lines = [line for line in reason.splitlines() if line.strip() and not line.startswith("Location:")]
+    raise ValueError(lines[-1].removeprefix("Error: ").strip() if lines else "Blender gave no reason")
+
+
+@contextmanager
+def _output_to(descriptor: int) -> Iterator[None]:
+    """Redirect standard output and error at the level where Blender's C++ writes to them."""
+
+    def redirect(output: int, errors: int) -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os.dup2(output, 1)
+        os.dup2(errors, 2)
+
+    saved = os.dup(1), os.dup(2)
+    try:
+        redirect(descriptor, descriptor)
+        yield
+    finally:
+        redirect(*saved)
+        for copy in saved:
+            os.close(copy)
+
+
+def _import(path: Path) -> None:
+    wm, filepath = bpy.ops.wm, str(path.absolute())
+    match path.suffix.lower():
+        case ".obj":
+            call_quietly(wm.obj_import, filepath=filepath)
+        case ".ply":
+            call_quietly(wm.ply_import, filepath=filepath)
+        case ".stl":
+            call_quietly(wm.stl_import, filepath=filepath)
+        case ".glb" | ".gltf":
+            call_quietly(bpy.ops.import_scene.gltf, filepath=filepath)
+        case ".fbx":
+            call_quietly(wm.fbx_import if bpy.app.version >= (4, 5) else bpy.ops.import_scene.fbx, filepath=filepath)
+        case ".blend":
+            call_quietly(wm.open_mainfile, filepath=filepath, load_ui=False, use_scripts=False)
+            if bpy.context.mode != "OBJECT":
+                bpy.ops.object.mode_set(mode="OBJECT")
+        case _:
+            call_quietly(wm.usd_import, filepath=filepath, support_scene_instancing=False, validate_meshes=True)
+
+
+def _in_import_order(objects: list[Object], to_file: np.ndarray) -> MeshFile:
+    mesh = read_objects(objects)
+    vertices, rows = mesh.vertices @ to_file[:3, :3].T, np.arange(len(mesh.vertices))
+    return MeshFile(
+        objects, mesh, FileLayout(vertices, mesh.faces, mesh.object_names, mesh.object_offsets, rows, to_file)
+    )
+
+
+def _in_listed_order(path: Path, objects: list[Object], listed: np.ndarray) -> MeshFile:
+    complete = len(objects) == 1 and len(objects[0].data.vertices) == len(listed)
+    parts = [np.arange(len(listed))] if complete else _obj_rows(path, objects)
+    rows = np.concatenate(parts)
+    # Medians, since a stray vertex at the origin must not hide how far away the person is.
+    sample = listed[rows[:: len(rows) // 1000 + 1]]
+    centre = np.median(sample, axis=0)
+    if np.abs(centre).max() > _FAR * np.median(np.abs(sample - centre).max(axis=1)):
+        for obj, part in zip(objects, parts):
+            obj.data.attributes["position"].data.foreach_set("vector", (listed[part] - centre).astype("f4").ravel())
+            obj.data.update()
+            obj.location = np.array(obj.matrix_world)[:3, :3] @ centre
+    else:
+        centre = np.zeros(3)
+    mesh = read_objects(objects)
+    to_file = np.linalg.inv(np.array(objects[0].matrix_world, np.float64))
+    to_file[:3, 3] += centre
+    return MeshFile(
+        objects, mesh, FileLayout(listed, rows[mesh.faces], *_blocks(mesh.object_names, parts), rows, to_file)
+    )
+
+
+def _obj_rows(path: Path, objects: list[Object]) -> list[np.ndarray]:
+    """The `v` line of each vertex of each object, which a numbered copy gives even where vertices share a position."""
+    before = set(bpy.data.user_map())
+    with tempfile.TemporaryDirectory() as folder:
+        write_numbered_obj(path, Path(folder, "numbered.obj"))
+        _import(Path(folder, "numbered.obj"))
+    twins = sorted((obj for obj in visible_meshes() if obj not in before), key=lambda obj: obj.session_uid)
+    rows = dict(zip(sorted(objects, key=lambda obj: obj.session_uid), (positions(twin.data) for twin in twins)))
+    bpy.data.batch_remove(set(bpy.data.user_map()) - before)
+    return [obj_numbers(rows[obj]) for obj in objects]
+
+
+def _blocks(names: tuple[str, ...], rows: list[np.ndarray]) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    """The names and offsets of an OBJ's objects in file order, or one object if their `v` lines are interleaved."""
+    firsts, lasts, ordered = zip(*sorted((int(part.min()), int(part.max()), name) for part, name in zip(rows, names)))
+    if any(first <= last for first, last in zip(firsts[1:], lasts)):
+        return ("mesh",), (0,)
+    return ordered, (0, *firsts[1:])
+
+
+def _file_frame(path: Path) -> np.ndarray:
+    """(4, 4) undoes the change of axes and units that the importer made."""
+    suffix = path.suffix.lower()
+    if suffix in (".glb", ".gltf"):
+        return _TO_Y_UP
+    if suffix == ".fbx":
+        return _fbx_frame(path)
+    if suffix.startswith(".usd"):
+        bpy.utils.expose_bundled_modules()
+        from pxr import Usd, UsdGeom
+
+        stage = Usd.Stage.Open(str(path), Usd.Stage.LoadNone)
+        scale = 1 / UsdGeom.GetStageMetersPerUnit(stage)
+        return np.diag([scale, scale, scale, 1]) @ (_TO_Y_UP if UsdGeom.GetStageUpAxis(stage) == "Y" else np.eye(4))
+    return np.eye(4)
+
+
+def _fbx_frame(path: Path) -> np.ndarray:
+    """The importer does not report the file's global settings, so these seven numbers are read from its head."""
+    with path.open("rb") as file:
+        head = file.read(1 << 20)
+
+    def setting(name: str, default: float) -> float:
+        if binary := re.search(rb"\0%s(?:S.\0\0\0\w*?){3}(?:I(.{4})|D(.{8}))" % name.encode(), head, re.DOTALL):
+            return np.frombuffer(binary[binary.lastindex or 1], "<i4" if binary[1] else "<f8").item()
+        text = re.search(rb'"%s",(?: *"\w*",)+ *([-+.\de]+)' % name.encode(), head)
+        return float(text[1]) if text else default
+
+    frame = np.diag([0.0, 0, 0, 1])
+    # Blender's +X, +Y and +Z are the file's right, back and up.
+    for column, (name, axis, sign) in enumerate([("CoordAxis", 0, 1), ("FrontAxis", 2, -1), ("UpAxis", 1, 1)]):
+        frame[int(setting(name, axis)), column] = sign * setting(f"{name}Sign", 1) * 100 / setting("UnitScaleFactor", 1)
+    return frame
