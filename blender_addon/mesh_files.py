@@ -16,11 +16,10 @@ from bpy.types import Object
 
 from ..core.errors import HumansegError
 from ..core.file_layout import FileLayout
-from ..core.limits import check_vertex_count
+from ..core.files import atomic_path
+from ..core.limits import SUFFIXES, check_vertex_count
 from ..core.vertex_lists import obj_numbers, obj_vertices, ply_vertices, write_numbered_obj
 from .scene_mesh import SceneMesh, positions, read_objects, visible_meshes
-
-SUFFIXES = (".obj", ".ply", ".glb", ".gltf", ".fbx", ".stl", ".usd", ".usda", ".usdc", ".usdz", ".blend")
 
 _TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 _FAR = 64  # A mesh more than this many of its own radii from the origin loses detail in float32.
@@ -61,6 +60,34 @@ def open_file(path: Path) -> MeshFile:
         raise HumansegError(f"{path}: {error.strerror or error}") from error
     except ValueError as error:
         raise HumansegError(f"{path}: damaged or truncated {suffix} file: {error}") from error
+
+
+def open_arrays(path: Path, vertices: np.ndarray, faces: np.ndarray) -> MeshFile:
+    """Replace the scene with one object, for a file at `path` that was read without Blender."""
+    clear_scene()
+    mesh = bpy.data.meshes.new(path.stem)
+    mesh.vertices.add(len(vertices))
+    mesh.loops.add(faces.size)
+    mesh.polygons.add(len(faces))
+    mesh.vertices.foreach_set("co", vertices.astype(np.float32).ravel())
+    mesh.loops.foreach_set("vertex_index", faces.astype(np.int32).ravel())
+    mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, 3, dtype=np.int32))
+    mesh.validate()
+    mesh.update(calc_edges=True)
+    obj = bpy.data.objects.new(path.stem, mesh)
+    bpy.context.scene.collection.objects.link(obj)
+    return _in_listed_order(path, [obj], vertices)
+
+
+def save_blend(path: Path) -> None:
+    """Write the scene whole, or leave what was there."""
+    with atomic_path(path) as partial:
+        partial.touch()  # Blender gives no clear reason when the folder cannot be written to.
+        partial.unlink()
+        try:
+            call_quietly(bpy.ops.wm.save_as_mainfile, filepath=str(partial.absolute()), copy=True)
+        except ValueError as error:
+            raise HumansegError(f"cannot write {path}: {error}") from error
 
 
 def clear_scene() -> None:

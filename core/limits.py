@@ -1,7 +1,8 @@
-"""The largest mesh that is accepted."""
+"""The files and the sizes that are accepted."""
 
 from .errors import HumansegError
 
+SUFFIXES = (".obj", ".ply", ".glb", ".gltf", ".fbx", ".stl", ".usd", ".usda", ".usdc", ".usdz", ".blend")
 MAX_VERTICES = 50_000_000
 
 
