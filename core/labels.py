@@ -109,6 +109,10 @@ class LabelSet:
         """(len(FINE), C) float32: fine probabilities times this are probabilities in this set."""
         return np.eye(len(self), dtype=np.float32)[self.from_fine]
 
+    def merge(self, fine: np.ndarray) -> np.ndarray:
+        """Fine ids as ids in this set. `MISSING` stays missing."""
+        return np.pad(self.from_fine, (0, 256 - len(FINE)), constant_values=MISSING)[fine]
+
     def group_name(self, label: int) -> str:
         """The vertex group of a class: `Seg.FaceNeck`, `Seg.Arm.L`, `Body.UpperArm.R`."""
         words = self.names[label].split("_")

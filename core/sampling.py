@@ -1,0 +1,116 @@
+"""Spreading points evenly: over a surface by area, and over a cloud by windowed farthest point sampling."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .mesh import area_vectors, lengths
+
+MAX_WINDOW = 5000
+_BITS = 10  # of each axis in a Morton code
+_SPREAD = sum(((np.arange(1 << _BITS, dtype=np.uint32) >> bit) & 1) << (3 * bit) for bit in range(_BITS))
+_R2 = np.array([0.7548776662466927, 0.5698402909980532])  # Multiples of this fill the unit square evenly.
+
+
+@dataclass
+class Samples:
+    """Points that each stand for the same area of a surface."""
+
+    points: np.ndarray  # (N, 3) float32
+    normals: np.ndarray  # (N, 3) float32
+    vertex: np.ndarray  # (N,) the nearest corner of the face that each lies on
+    area: float  # of them all
+
+    def __getitem__(self, index: np.ndarray) -> "Samples":
+        vertex = self.vertex[index]
+        return Samples(self.points[index], self.normals[index], vertex, self.area * len(vertex) / len(self.vertex))
+
+    @property
+    def spacing(self) -> float:
+        return float(np.sqrt(self.area / len(self.points)))
+
+
+def sample_surface(vertices: np.ndarray, faces: np.ndarray, count: int) -> Samples:
+    """`count` points spread by area, so that it does not matter how densely each part is tessellated."""
+    vectors = area_vectors(vertices, faces)
+    areas = lengths(vectors)
+    running = np.cumsum(areas, dtype=np.float64)
+    steps = np.arange(count)
+    chosen = np.searchsorted(running, (steps + 0.5) * (running[-1] / count))
+    u, v = (np.outer(_R2, steps) % 1).astype(np.float32)
+    fold = (u + v > 1).astype(np.float32)
+    u, v = np.abs(fold - u), np.abs(fold - v)
+    weights = np.column_stack([1 - u - v, u, v])
+    corners = faces.take(chosen, axis=0)
+    return Samples(
+        points=np.einsum("nk,nkc->nc", weights, vertices.take(corners, axis=0)).astype(np.float32, copy=False),
+        normals=(vectors.take(chosen, axis=0) / areas[chosen, None]).astype(np.float32, copy=False),
+        vertex=corners[steps, weights.argmax(axis=1)],
+        area=float(running[-1]),
+    )
+
+
+def morton_codes(points: np.ndarray) -> np.ndarray:
+    """(N,) uint32: the interleaved bits of each point's cell, with x highest, in a cube that holds them all."""
+    columns = np.ascontiguousarray(points.T)
+    low = columns.min(axis=1)
+    scale = ((1 << _BITS) - 0.5) / (float((columns.max(axis=1) - low).max()) or 1.0)
+    codes = np.zeros(len(points), np.uint32)
+    for values, start in zip(columns, low):
+        codes <<= 1
+        codes |= np.take(_SPREAD, ((values - start) * scale).astype(np.intp))
+    return codes
+
+
+def morton_order(points: np.ndarray) -> np.ndarray:
+    """The indices that sort the points along the Morton curve."""
+    keys = morton_codes(points).astype(np.uint64) << np.uint64(32) | np.arange(len(points), dtype=np.uint64)
+    keys.sort()  # Much faster than an argsort.
+    return (keys & np.uint64(0xFFFFFFFF)).astype(np.intp)
+
+
+def windowed_fps(points: np.ndarray, count: int, window: int = MAX_WINDOW) -> np.ndarray:
+    """The indices of exactly `count` distinct points, by farthest point sampling in windows of the Morton order.
+
+    Windows are equal in size to within a point, and hold at most `window`. The result has each window's first pick,
+    then each one's second and so on, so any prefix of it is a sample of the whole cloud too. It takes time in
+    proportion to `count * window`.
+    """
+    total = len(points)
+    if not 0 < count <= total:
+        raise ValueError(f"cannot take {count} of {total} points")
+    windows = -(-total // window)
+    bounds = np.arange(windows + 1) * total // windows
+    sizes = np.diff(bounds)
+    slots = np.arange(sizes.max())
+    padding = slots >= sizes[:, None]
+    members = morton_order(points)[np.where(padding, 0, slots) + bounds[:-1, None]]
+    rounds = -(-count // windows)
+    picks = np.empty((rounds, windows), np.intp)
+    block = max(1, 40000 // len(slots))  # As many windows at once as stay in the cache.
+    for start in range(0, windows, block):
+        part = slice(start, start + block)
+        picks[:, part] = _farthest(points.take(members[part], axis=0), padding[part], rounds)
+    chosen = members[np.arange(windows), picks]
+    # The last round takes what is still needed, evenly from the windows that have a point left.
+    able = np.flatnonzero(sizes >= rounds)
+    needed = count - (rounds - 1) * windows
+    return np.concatenate([chosen[:-1].ravel(), chosen[-1, able[np.arange(needed) * len(able) // needed]]])
+
+
+def _farthest(windows: np.ndarray, padding: np.ndarray, rounds: int) -> np.ndarray:
+    """(rounds, W) the picks within each of (W, S, 3) windows, starting at its first point."""
+    local = (windows - windows[:, :1]).astype(np.float32)
+    squares = np.einsum("wsc,wsc->ws", local, local)[..., None]
+    ones = np.ones_like(squares)
+    # |a - b|^2 is the product of (a, |a|^2, 1) and (-2b, 1, |b|^2), so a round is one matrix product.
+    columns = np.concatenate([local, squares, ones], axis=2).transpose(0, 2, 1).copy()
+    rows = np.concatenate([-2 * local, ones, squares], axis=2)[:, :, None]
+    nearest = np.where(padding, -np.inf, np.inf).astype(np.float32)
+    each = np.arange(len(windows))
+    picks = np.zeros((rounds, len(windows)), np.intp)
+    for last, following in zip(picks, picks[1:]):
+        np.minimum(nearest, (rows[each, last] @ columns)[:, 0], out=nearest)
+        nearest[each, last] = -np.inf
+        nearest.argmax(axis=1, out=following)
+    return picks
