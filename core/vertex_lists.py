@@ -7,6 +7,7 @@ which ruins a scan with map coordinates, so the order and the positions are take
 import itertools
 import re
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def ply_vertices(path: Path) -> np.ndarray | None:
             axes = [list(columns).index(axis) for axis in "xyz"]
             vertices = np.loadtxt(file, usecols=axes, max_rows=count, ndmin=2)
         else:
-            order = ">" if layout == "binary_big_endian" else "<"
+            order: Literal[">", "<"] = ">" if layout == "binary_big_endian" else "<"
             row = [(name, np.dtype(_PLY_TYPES.get(kind, kind)).newbyteorder(order)) for name, kind in columns.items()]
             table = np.fromfile(file, row, count)
             vertices = np.stack([table[axis] for axis in "xyz"], axis=1, dtype=np.float64)
