@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .errors import HumansegError
 from .mesh import area_vectors, lengths
 
 MAX_WINDOW = 5000
@@ -35,6 +36,8 @@ def sample_surface(vertices: np.ndarray, faces: np.ndarray, count: int) -> Sampl
     vectors = area_vectors(vertices, faces)
     areas = lengths(vectors)
     running = np.cumsum(areas, dtype=np.float64)
+    if not running[-1] > 0:
+        raise HumansegError("every face has zero area, so there is no surface")
     steps = np.arange(count)
     chosen = np.searchsorted(running, (steps + 0.5) * (running[-1] / count))
     u, v = (np.outer(_R2, steps) % 1).astype(np.float32)

@@ -22,21 +22,21 @@ class Cloth:
     def random(cls, figure: Figure, tight: float) -> "Cloth":
         """A cloth that is skin-tight with that chance. Folds are drawn apart from the fit, and may be absent."""
         rng = figure.rng
-        slack = rng.uniform(0, 0.12) if figure.chance(tight) else rng.beta(1.4, 2)
+        slack = rng.uniform(0, 0.12) if figure.chance(tight) else rng.beta(1.8, 1.7)
         thickness = log_uniform(rng, 0.0015, 0.006) + slack * rng.uniform(0, 0.012) + 0.003 * figure.low_poly
         plain = figure.chance(0.15 if figure.fine else 0.45)
-        return cls(slack, thickness, 0.0 if plain else log_uniform(rng, 0.001, 0.0045) * (1 + 2 * slack))
+        return cls(slack, thickness, 0.0 if plain else log_uniform(rng, 0.0013, 0.005) * (1 + 2.5 * slack))
 
 
-def _draped(figure: Figure, positions: np.ndarray, amount: float, tuck: float) -> np.ndarray:
+def _draped(figure: Figure, positions: np.ndarray, amount: float, tuck: float, ease: float) -> np.ndarray:
     """Cloth on the trunk that bridges its hollows, and falls from the chest and the shoulder blades."""
     template = figure.template
     z = template.vertices[:, 2]
-    share = ramp(template.arms, 0.4, 0.02) * ramp(z, 0.5, 0.4) * ramp(z, -0.06, 0.0)
+    share = ramp(template.arms, 0.4, 0.02) * ramp(z, 0.53, 0.43) * ramp(z, -0.08, -0.01)
     heights = np.linspace(figure.level(0.46), figure.level(-0.04), 24)
     centre = (figure.ends["pelvis"][0] + figure.ends["spine_02"][0]) / 2 - [0, 0.02, 0]
     trunk = ((template.arms < 0.1) & (z > -0.06) & (z < 0.5))[:BODY_VERTICES]
-    radii = hang(wrap(positions[:BODY_VERTICES][trunk], column(centre, heights), 32, 0.012), tuck)
+    radii = hang(wrap(positions[:BODY_VERTICES][trunk], column(centre, heights), 32, 0.012), tuck) + ease
     offsets = (positions - centre) * [1, 1, 0]
     rows = np.clip((positions[:, 2] - heights[0]) / (heights[1] - heights[0]), 0, len(heights) - 1)
     columns = (np.arctan2(offsets[:, 0], -offsets[:, 1]) / np.pi + 1) * 16
@@ -84,12 +84,13 @@ def _shape(figure: Figure, cloth: Cloth, field: np.ndarray, legs: bool) -> np.nd
         pull = np.einsum("ij,ij->i", blur @ positions - positions, normals)
         positions = cleared(positions + normals * pull[:, None], figure.smooth_skin)
     taut = positions
-    if cloth.slack > 0.08 or figure.chance(0.5):
-        amount = rng.uniform(0.2, 0.8) if legs else min(1, 0.5 + 2 * cloth.slack)
-        positions = _draped(figure, positions, amount, 0.03 if legs else 0.012 * (1 - cloth.slack) ** 4)
+    if cloth.slack > 0.08 or figure.chance(0.75):
+        amount = rng.uniform(0.5, 1) if legs else min(1, 0.75 + 2 * cloth.slack)
+        ease = cloth.slack * rng.uniform(0, 0.008 if legs else 0.025)
+        positions = _draped(figure, positions, amount, 0.03 if legs else 0.012 * (1 - cloth.slack) ** 4, ease)
     positions = _tubular(figure, positions, legs, cloth.slack)
-    positions = taut + blur @ (positions - taut)
-    if figure.chance(0.4):  # Gathered at cuffs and waistbands.
+    positions += (blur @ (2 * positions - blur @ positions) - positions) * 0.7
+    if figure.chance(0.25):  # Gathered at cuffs and waistbands.
         positions = taut + (positions - taut) * (0.1 + 0.9 * ramp(field, -0.01, -rng.uniform(0.04, 0.1)))[:, None]
     return cleared(positions, figure.skin, ramp(field, -0.05, -0.02))
 
@@ -104,9 +105,9 @@ def folds(rng: np.random.Generator, points: np.ndarray, cloth: Cloth) -> np.ndar
     bunched = 0.25 + sum(np.exp(-(((z - at) / 0.07) ** 2)) * rng.uniform(0, 1.3) for at in (0.24, 0.07, -0.34, -0.7))
     slanting = np.column_stack([points[:, :2], z + np.abs(x) * rng.uniform(-1.2, 1.2)])
     for where, wavelength, strength in (
-        (points, (0.07, 0.07, 0.45), cloth.slack * rng.uniform(0, 1.6)),
-        (points, (0.2, 0.2, 0.05), bunched * rng.uniform(0.3, 1)),
-        (slanting, (0.3, 0.3, 0.075), rng.uniform(0, 0.9)),
+        (points, (0.09, 0.09, 0.5), cloth.slack * rng.uniform(0, 1.6)),
+        (points, (0.2, 0.2, 0.06), bunched * rng.uniform(0.3, 1)),
+        (slanting, (0.3, 0.3, 0.09), rng.uniform(0, 0.9)),
     ):
         wave = noise(rng, where, np.array(wavelength) * size)
         ridges = np.exp(-2 * wave**2) * 1.6 - 0.5 if rng.random() < 0.5 else np.abs(wave) - 0.6
@@ -140,10 +141,15 @@ def _trimmings(figure: Figure, points: np.ndarray, inside: np.ndarray, legs: boo
     return result
 
 
-def add_garment(figure: Figure, label: str, field: np.ndarray, cloth: Cloth, legs: bool = False) -> None:
+def add_garment(
+    figure: Figure, label: str, field: np.ndarray, cloth: Cloth, legs: bool = False, tucked: bool = False
+) -> None:
     """A top or trousers within a field."""
     rng = figure.rng
     positions = _shape(figure, cloth, field, legs)
+    if tucked:
+        free = np.maximum(ramp(figure.template.vertices[:, 2], 0.12, rng.uniform(0.2, 0.28)), figure.template.arms)
+        positions = figure.skin + (positions - figure.skin) * np.maximum(free, 0.15)[:, None]
     piece = figure.shell(label, field, positions)
     if not len(piece.faces):
         return

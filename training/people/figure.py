@@ -13,7 +13,7 @@ from .pieces import Piece, weighted_rows
 from .shapes import grid_mesh, noise, ramp
 from .wearables import Wearable
 
-_OVERLAP = 0.02  # How far the layer below runs on under a hem.
+_OVERLAP = 0.008  # How far the layer below runs on under a hem.
 
 
 class Figure:

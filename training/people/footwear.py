@@ -35,7 +35,9 @@ def _add_lasts(figure: Figure, label: str, top: float, thickness: float, sole: f
         under = grid[-1:] - [0, 0, sole + 0.002]
         grid = np.concatenate([0 * grid[:1] + centres[0], grid, under, 0 * under + under.mean(axis=1)])
         field = np.where(mask, z - top - 0.01, 0.1)
-        figure.add(figure.bound(label, grid, np.flatnonzero(mask[:BODY_VERTICES])), field, 0 * z + thickness + flare)
+        figure.add(
+            figure.bound(label, grid, np.flatnonzero(mask[:BODY_VERTICES])), field, 0 * z + (thickness + flare) * 0.7
+        )
 
 
 def add_socks(figure: Figure) -> None:
@@ -56,5 +58,5 @@ def add_shoes(figure: Figure, boots: bool) -> None:
         figure.add_shell("{}_shoe", np.maximum(np.abs(y + 0.11) - rng.uniform(0.01, 0.02), z + 0.7), 0.005)
     else:
         top = rng.uniform(-0.68, -0.37) if boots else rng.uniform(-0.77, -0.69)
-        thickness = rng.uniform(0.003, 0.012) + figure.low_poly * rng.uniform(0, 0.012)
-        _add_lasts(figure, "{}_shoe", top, thickness, log_uniform(rng, 0.005, 0.035))
+        thickness = rng.uniform(0.002, 0.008) + figure.low_poly * rng.uniform(0, 0.01)
+        _add_lasts(figure, "{}_shoe", top, thickness, log_uniform(rng, 0.004, 0.028))

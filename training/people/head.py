@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...core.mesh import unit
+from ...core.surface import kd_tree
 from .figure import Figure
 from .makehuman import BODY_VERTICES
 from .shapes import angles, blob, choose, column, curve, hang, log_uniform, loft, noise, outward, ramp, tube, wrap
@@ -109,9 +110,10 @@ class Head:
         piece = figure.bound(
             "hair", grid, np.flatnonzero(under[:BODY_VERTICES] & (template.arms[:BODY_VERTICES] < 0.1))
         )
-        inner = piece.vertices - np.tile(ring, (rings, 1)) * np.minimum(radii * 0.6, volume + 0.02).reshape(-1, 1)
-        kept = (np.abs(theta) > opening).ravel()[piece.faces].all(axis=1)
-        figure.add(piece.keep(kept).with_rim(replace(piece, vertices=inner).keep(kept).vertices))
+        cell = kd_tree(grid.reshape(-1, 3)).query(piece.vertices)[1]
+        inward = (ring * np.minimum(radii * 0.6, volume + 0.02)[..., None]).reshape(-1, 3)[cell]
+        kept = (np.abs(theta) > opening).ravel()[cell][piece.faces].all(axis=1)
+        figure.add(piece.keep(kept).with_rim(replace(piece, vertices=piece.vertices - inward).keep(kept).vertices))
 
     def _add_tied(self, thickness: float, strands: float) -> None:
         figure, rng = self.figure, self.rng

@@ -19,7 +19,7 @@ def _wear_fitted(figure: Figure, category: str, probability: float) -> bool:
 
 def _add_bottoms(figure: Figure, brief: bool) -> None:
     rng, template = figure.rng, figure.template
-    waist = rng.uniform(0.08, 0.17) if figure.chance(0.7) else rng.uniform(0.15, 0.25)
+    waist = rng.uniform(0.08 if brief else 0.11, 0.18) if figure.chance(0.7) else rng.uniform(0.16, 0.25)
     if not brief and figure.chance(0.25 if figure.body.female else 0.02):
         if figure.chance(0.12):
             _add_leggings(figure)
@@ -42,13 +42,13 @@ def _skirt_bottom(figure: Figure) -> float:
     return figure.rng.uniform(-0.42, -0.1) if figure.chance(0.7) else figure.rng.uniform(-0.76, -0.42)
 
 
-def _add_top(figure: Figure, label: str, hem: float, cloth: Cloth) -> None:
+def _add_top(figure: Figure, label: str, hem: float, cloth: Cloth, tucked: bool = False) -> None:
     rng, female = figure.rng, figure.body.female
     sleeve = choose(rng, none=25 if female else 9, short=35, middle=12, long=35)
     neck = choose(rng, crew=10, v=3, low=6 if female else 0.7, high=1.5, strapless=6 * female * (sleeve == "none"))
     if hem > 0.3:
         sleeve, neck = "none", choose(rng, low=3, v=1, strapless=1)
-    add_garment(figure, label, patterns.top(rng, figure.template, hem, sleeve, neck), cloth)
+    add_garment(figure, label, patterns.top(rng, figure.template, hem, sleeve, neck), cloth, tucked=tucked)
     if neck in ("crew", "v") and sleeve != "none":
         if figure.chance(0.3):
             accessories.add_collar(figure, label)
@@ -59,7 +59,7 @@ def _add_top(figure: Figure, label: str, hem: float, cloth: Cloth) -> None:
 def _add_shirt(figure: Figure) -> None:
     if not _wear_fitted(figure, "upper", 0.25):
         cropped = figure.body.adult and figure.chance(0.16 if figure.body.female else 0.02)
-        hem = figure.rng.uniform(0.16, 0.29) if cropped else figure.rng.uniform(-0.015, 0.11)
+        hem = figure.rng.uniform(0.16, 0.29) if cropped else figure.rng.uniform(-0.015, 0.105)
         _add_top(figure, "top", hem, Cloth.random(figure, 0.35 if figure.body.female else 0.15))
 
 
@@ -104,9 +104,9 @@ def _add_clothes(figure: Figure, kind: str) -> None:
             if figure.chance(0.2):
                 accessories.add_belt(figure, "dress", waist + 0.01)
     elif kind == "separates" and not (figure.chance(0.15) and _wear_fitted(figure, "full-outfit", 1)):
-        tucked = not figure.held_out and figure.chance(0.2)
+        tucked = not figure.held_out and figure.chance(0.17)
         if tucked:
-            _add_top(figure, "top", 0.05, Cloth.random(figure, 0.5))
+            _add_top(figure, "top", 0.05, Cloth.random(figure, 0.3), tucked=True)
         _add_bottoms(figure, brief=False)
         if not tucked:
             _add_shirt(figure)

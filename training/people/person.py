@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...core.labels import BODY, FINE, MISSING, SAPIENS_V1, LabelSet
 from ...core.labels_file import LabelsFile
-from ...core.mesh import area_vectors, lengths
+from ...core.mesh import area_vectors, lengths, vertex_normals
 from ...core.sampling import sample_surface
+from ...core.surface import kd_tree
 from ...core.visibility import outer_surface
 from .assets import Assets
 from .bodies import apply_affines, random_body
@@ -20,7 +20,7 @@ from .scanner import fuse, roughen, smoothed
 from .shapes import angles, choose, column, grid_mesh, log_uniform, loft, noise
 from .template import Template
 
-STYLES = {"smooth": 30, "scan": 30, "game": 17, "low_poly": 23}  # with how often each is drawn
+STYLES = {"smooth": 35, "scan": 28, "game": 15, "low_poly": 22}  # with how often each is drawn
 
 _SKIN = {
     "head": "face", "neck": "neck", "chest": "torso", "abdomen": "torso", "hips": "torso", "upper_arm": "arm",
@@ -76,7 +76,7 @@ def _reduced(pieces: list[Piece], faces: float) -> list[Piece]:
     """About that many faces in all, with more for the skin, which has the face and the fingers."""
     shares = np.array([lengths(area_vectors(piece.vertices, piece.faces)).sum() for piece in pieces]) ** 0.8
     shares[0] += 0.6
-    pieces = [piece.decimated(max(40, int(faces * share))) for piece, share in zip(pieces, shares / shares.sum())]
+    pieces = [piece.decimated(max(80, int(faces * share))) for piece, share in zip(pieces, shares / shares.sum())]
     return [piece for piece in pieces if len(piece.faces)]
 
 
@@ -105,9 +105,10 @@ def _assembled(rng: np.random.Generator, figure: Figure, pieces: list[Piece], po
 def _fused(rng: np.random.Generator, person: Person) -> Person:
     samples = sample_surface(person.vertices, person.faces, 90000)
     samples = outer_surface(samples, views=10)
-    vertices, faces = fuse(samples.points, samples.normals, rng.uniform(0.0065, 0.009), rng.uniform(0.5, 0.9))
-    tree = KDTree(samples.points, balanced_tree=False, compact_nodes=False)
-    distances, nearest = tree.query(vertices, distance_upper_bound=0.04)
+    vertices, faces = fuse(samples.points, samples.normals, rng.uniform(0.006, 0.008), rng.uniform(0.35, 0.75))
+    tree = kd_tree(samples.points)
+    outside = vertices + vertex_normals(vertices, faces) * 0.005  # From there the outer of two close layers is nearer.
+    distances, nearest = tree.query(outside, distance_upper_bound=0.04)
     found = np.isfinite(distances)
     faces = (np.cumsum(found) - 1)[faces[found[faces].all(axis=1)]]
     return person.remeshed(vertices[found], faces, samples.vertex[nearest[found]])
@@ -133,7 +134,7 @@ def _on_floor(rng: np.random.Generator, person: Person) -> Person:
 def _scanned(rng: np.random.Generator, person: Person, fused: bool) -> Person:
     if fused:
         person = _fused(rng, person)
-    if fused and rng.random() < 0.4:
+    if fused and rng.random() < 0.2:
         person.vertices = smoothed(person.vertices, person.faces, int(rng.integers(1, 5)))
     if rng.random() < 0.7:
         person.vertices = roughen(rng, person.vertices, person.faces)
@@ -155,7 +156,7 @@ def generate(seed: int, assets: Assets, held_out: bool = False, style: str | Non
     dress(figure)
     pieces = figure.visible_pieces()
     if style == "low_poly":
-        pieces = _reduced(pieces, log_uniform(rng, 1200, 7000))
+        pieces = _reduced(pieces, log_uniform(rng, 1800, 8000))
     elif style == "game" and rng.random() < 0.5:
         pieces = _reduced(pieces, log_uniform(rng, 7000, 20000))
     person = _assembled(rng, figure, pieces, random_pose(rng, assets, figure.base, held_out, figure.body.heavy))

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import fast_simplification
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from ...core.mesh import neighbour_mean
+from ...core.surface import kd_tree
 
 
 def weighted_rows(columns: np.ndarray, weights: np.ndarray, width: int) -> sparse.csr_array:
@@ -33,8 +33,10 @@ def _number_edges(starts: np.ndarray, ends: np.ndarray, count: int) -> tuple[np.
 
 def decimate(vertices: np.ndarray, faces: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A mesh of about `count` faces, and the nearest old vertex to each of its vertices."""
-    fewer, faces = fast_simplification.simplify(vertices.astype(np.float64), faces, target_count=count)
-    nearest = KDTree(vertices, balanced_tree=False, compact_nodes=False).query(fewer)[1]
+    # Its error thresholds are absolute: in metres it collapses edges in any order instead of the flattest first.
+    fewer, faces = fast_simplification.simplify(vertices.astype(np.float64) * 20, faces, target_count=count)
+    fewer /= 20
+    nearest = kd_tree(vertices).query(fewer)[1]
     return fewer.astype(np.float32), faces, nearest
 
 

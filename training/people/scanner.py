@@ -31,13 +31,13 @@ def fuse(points: np.ndarray, normals: np.ndarray, voxel: float, blur: float) -> 
     # Screening keeps each patch's effect local, so that missing patches do not shift the surface elsewhere.
     indicator = fft.irfftn(fft.rfftn(grid) * (np.exp(-squared * blur**2 / 2) / (squared + 0.002)), shape)
     level = np.median(map_coordinates(indicator, cells[::8].T, order=1))
-    vertices, faces, _, _ = marching_cubes(indicator, level, gradient_direction="ascent")
+    vertices, faces, _, _ = marching_cubes(indicator, level)
     return (vertices * voxel + low).astype(np.float32), faces
 
 
 def roughen(rng: np.random.Generator, vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """Vertices with noise in patches that ignore what they are part of, so that roughness means nothing."""
-    strength = log_uniform(rng, 0.0001, 0.0011) * (0.3 + ramp(noise(rng, vertices, 0.6, 4), -0.5, 1.5))
+    strength = log_uniform(rng, 0.00008, 0.0008) * (0.3 + ramp(noise(rng, vertices, 0.6, 4), -0.5, 1.5))
     bumps = rng.standard_normal(len(vertices), np.float32) * rng.uniform(0, 0.6)
     bumps += noise(rng, vertices, log_uniform(rng, 0.02, 0.08), 12)
     return vertices + vertex_normals(vertices, faces) * (bumps * strength)[:, None].astype(np.float32)

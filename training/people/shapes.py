@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
-from ...core.mesh import unit
+from ...core.mesh import unit, weld
 
 
 def ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
@@ -46,7 +46,9 @@ def grid_mesh(grid: np.ndarray, closed: bool = True) -> tuple[np.ndarray, np.nda
     if closed:
         index = np.column_stack([index, index[:, 0]])
     a, b, c, d = index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]
-    return grid.reshape(-1, 3).astype(np.float32), np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
+    kept, welded = weld(grid.reshape(-1, 3))  # A ring with no radius is one vertex.
+    faces = welded[np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)]
+    return grid.reshape(-1, 3)[kept].astype(np.float32), faces[(faces != faces[:, [1, 2, 0]]).all(axis=1)]
 
 
 def wrap(points: np.ndarray, centres: np.ndarray, around: int, band: float = 0.015) -> np.ndarray:
