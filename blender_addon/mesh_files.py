@@ -1,14 +1,9 @@
 """Opening a mesh file as one person, and relating the scene to the file's own frame and vertex order."""
 
-import os
 import re
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
@@ -18,10 +13,12 @@ from ..core.errors import HumansegError
 from ..core.file_layout import FileLayout
 from ..core.files import atomic_path
 from ..core.limits import SUFFIXES, check_vertex_count
-from ..core.vertex_lists import obj_numbers, obj_vertices, ply_vertices, write_numbered_obj
+from ..core.vertex_lists import ends_with_newline, obj_numbers, obj_vertices, ply_vertices, write_numbered_obj
+from .importers import call_quietly, check_finite, import_file
 from .scene_mesh import SceneMesh, positions, read_objects, visible_meshes
 
 _TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+_MOSTLY = 0.75  # An OBJ states no counts, so one that was cut among its faces shows only by the vertices left unused.
 _FAR = 64  # A mesh more than this many of its own radii from the origin loses detail in float32.
 
 
@@ -38,15 +35,15 @@ def open_file(path: Path) -> MeshFile:
     """Replace the scene with this file, whose visible meshes are the person. Every error names the file."""
     suffix = path.suffix.lower()
     try:
-        if suffix not in SUFFIXES:
-            raise HumansegError(f"unsupported file type: use one of {', '.join(SUFFIXES)}")
         if not path.stat().st_size:
             raise HumansegError("the file is empty")
+        if suffix not in SUFFIXES:
+            raise HumansegError(f"unsupported file type: use one of {', '.join(SUFFIXES)}")
         listed = obj_vertices(path) if suffix == ".obj" else ply_vertices(path) if suffix == ".ply" else None
-        if listed is not None and not np.isfinite(listed).all():
-            raise HumansegError("it has NaN or infinite coordinates")
+        if listed is not None:
+            check_finite(listed)
         clear_scene()
-        _import(path)
+        import_file(path)
         objects = visible_meshes()
         if not objects:
             raise HumansegError("it holds no visible mesh")
@@ -95,62 +92,6 @@ def clear_scene() -> None:
     call_quietly(bpy.ops.wm.read_homefile, use_empty=True, use_factory_startup=True)
 
 
-def call_quietly(operator: Callable[..., set[str]], **options: Any) -> None:
-    """Call a file operator without its chatter. Raises ValueError, with Blender's last word, unless it finishes."""
-    with tempfile.TemporaryFile() as log:
-        try:
-            with _output_to(log.fileno()):
-                if operator(**options) == {"FINISHED"}:
-                    return
-            log.seek(0)
-            reason = log.read().decode(errors="replace")
-        except RuntimeError as error:
-            reason = str(error)
-    lines = [line for line in reason.splitlines() if line.strip() and not line.startswith("Location:")]
-    raise ValueError(lines[-1].removeprefix("Error: ").strip() if lines else "Blender gave no reason")
-
-
-@contextmanager
-def _output_to(descriptor: int) -> Iterator[None]:
-    """Redirect standard output and error at the level where Blender's C++ writes to them."""
-
-    def redirect(output: int, errors: int) -> None:
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os.dup2(output, 1)
-        os.dup2(errors, 2)
-
-    saved = os.dup(1), os.dup(2)
-    try:
-        redirect(descriptor, descriptor)
-        yield
-    finally:
-        redirect(*saved)
-        for copy in saved:
-            os.close(copy)
-
-
-def _import(path: Path) -> None:
-    wm, filepath = bpy.ops.wm, str(path.absolute())
-    match path.suffix.lower():
-        case ".obj":
-            call_quietly(wm.obj_import, filepath=filepath)
-        case ".ply":
-            call_quietly(wm.ply_import, filepath=filepath)
-        case ".stl":
-            call_quietly(wm.stl_import, filepath=filepath)
-        case ".glb" | ".gltf":
-            call_quietly(bpy.ops.import_scene.gltf, filepath=filepath)
-        case ".fbx":
-            call_quietly(wm.fbx_import if bpy.app.version >= (4, 5) else bpy.ops.import_scene.fbx, filepath=filepath)
-        case ".blend":
-            call_quietly(wm.open_mainfile, filepath=filepath, load_ui=False, use_scripts=False)
-            if bpy.context.mode != "OBJECT":
-                bpy.ops.object.mode_set(mode="OBJECT")
-        case _:
-            call_quietly(wm.usd_import, filepath=filepath, support_scene_instancing=False, validate_meshes=True)
-
-
 def _in_import_order(objects: list[Object], to_file: np.ndarray) -> MeshFile:
     mesh = read_objects(objects)
     vertices, rows = mesh.vertices @ to_file[:3, :3].T, np.arange(len(mesh.vertices))
@@ -163,6 +104,10 @@ def _in_listed_order(path: Path, objects: list[Object], listed: np.ndarray) -> M
     complete = len(objects) == 1 and len(objects[0].data.vertices) == len(listed)
     parts = [np.arange(len(listed))] if complete else _obj_rows(path, objects)
     rows = np.concatenate(parts)
+    if len(rows) < _MOSTLY * len(listed) and not ends_with_newline(path):
+        raise ValueError(
+            f"it ends in the middle of a line, and its faces reach {len(rows):,} of {len(listed):,} vertices"
+        )
     # Medians, since a stray vertex at the origin must not hide how far away the person is.
     sample = listed[rows[:: len(rows) // 1000 + 1]]
     centre = np.median(sample, axis=0)
@@ -186,7 +131,7 @@ def _obj_rows(path: Path, objects: list[Object]) -> list[np.ndarray]:
     before = set(bpy.data.user_map())
     with tempfile.TemporaryDirectory() as folder:
         write_numbered_obj(path, Path(folder, "numbered.obj"))
-        _import(Path(folder, "numbered.obj"))
+        import_file(Path(folder, "numbered.obj"))
     twins = sorted((obj for obj in visible_meshes() if obj not in before), key=lambda obj: obj.session_uid)
     rows = dict(zip(sorted(objects, key=lambda obj: obj.session_uid), (positions(twin.data) for twin in twins)))
     bpy.data.batch_remove(set(bpy.data.user_map()) - before)

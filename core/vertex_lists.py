@@ -4,7 +4,9 @@ Blender's importers read everything else. They drop an OBJ's unused vertices, tu
 which ruins a scan with map coordinates, so the order and the positions are taken from here.
 """
 
+import codecs
 import itertools
+import os
 import re
 from pathlib import Path
 from typing import Literal
@@ -20,21 +22,35 @@ _PLY_TYPES = {"char": "i1", "uchar": "u1", "int": "i4", "uint": "u4", "float": "
 
 def obj_vertices(path: Path) -> np.ndarray:
     """(V, 3) float64, one for each `v` line. Raises ValueError if one is malformed."""
-    text = b"\n" + path.read_bytes()
+    text = _obj_text(path)
     check_vertex_count(text.count(b"\nv "))
     lines = _V_LINE.findall(text)
     if not lines:
         raise ValueError("it has no `v` lines")
-    last = text[text.rfind(b"\n") :].split()
-    if last[:1] in ([b"f"], [b"vt"], [b"vn"]) and (len(last) < 4 or last[-1].count(b"/") != last[1].count(b"/")):
+    if _is_cut(text):
         raise ValueError("it ends in the middle of a line")
     return np.loadtxt(lines, usecols=(0, 1, 2), ndmin=2, encoding="latin-1")
+
+
+def ends_with_newline(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read(1) in b"\r\n"
+
+
+def write_obj_without_bom(path: Path, copy: Path) -> None:
+    """Copy an OBJ less its byte order mark, still referring to the original's materials."""
+
+    def from_the_copy(line: re.Match[bytes]) -> bytes:
+        return b"\nmtllib " + os.fsencode(os.path.relpath(path.parent / os.fsdecode(line[1]), copy.parent))
+
+    copy.write_bytes(re.sub(rb"\nmtllib[ \t]+([^\r\n]+)", from_the_copy, _obj_text(path)))
 
 
 def write_numbered_obj(path: Path, copy: Path) -> None:
     """Copy an OBJ with each vertex moved to a place that spells its index, for `obj_numbers` to read after import."""
     counter = itertools.count()
-    text = b"\n" + path.read_bytes()
+    text = _obj_text(path)
     copy.write_bytes(_V_LINE.sub(lambda _: b"\nv %d %d 0" % divmod(next(counter), _INDEX_BASE), text))
 
 
@@ -70,3 +86,18 @@ def ply_vertices(path: Path) -> np.ndarray | None:
     if len(vertices) < count:
         raise ValueError(f"it ends after {len(vertices):,} of its {count:,} vertices")
     return vertices
+
+
+def _obj_text(path: Path) -> bytes:
+    """The file with a newline in front, so that every line follows one."""
+    return b"\n" + path.read_bytes().removeprefix(codecs.BOM_UTF8)
+
+
+def _is_cut(text: bytes) -> bool:
+    """Whether the last line is unfinished, or the faces that materials and UVs call for never come."""
+    keyword, *values = text[text.rfind(b"\n") :].split() or [b""]
+    if keyword in (b"f", b"v") and len(values) < 3:
+        return True
+    if keyword == b"f":
+        return values[-1].count(b"/") < values[0].count(b"/") or values[-1].endswith(b"/")
+    return keyword in (b"v", b"vt", b"vn") and b"\nf" not in text and (b"\nmtllib" in text or b"\nvt " in text)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -47,3 +48,33 @@ def empty_scene():
 
     clear_scene()
     return bpy
+
+
+@pytest.fixture(scope="session")
+def export():
+    """export(path, **options): write the scene with Blender's exporter for that suffix."""
+    import bpy
+
+    from humanseg.blender_addon.importers import call_quietly
+
+    def write(path, **options):
+        wm, scene = bpy.ops.wm, bpy.ops.export_scene
+        operators = {".obj": wm.obj_export, ".ply": wm.ply_export, ".stl": wm.stl_export, ".fbx": scene.fbx}
+        operators |= {".glb": scene.gltf, ".gltf": scene.gltf, ".blend": wm.save_as_mainfile}
+        if path.suffix == ".gltf":
+            options["export_format"] = "GLTF_SEPARATE"
+        call_quietly(operators.get(path.suffix, wm.usd_export), filepath=str(path), **options)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def obj_text():
+    """obj_text(vertices, faces): the `v` and `f` lines of an OBJ, at full precision."""
+
+    def text(vertices, faces=()):
+        lines = [f"v {x!r} {y!r} {z!r}\n" for x, y, z in np.asarray(vertices, float).tolist()]
+        return "".join(lines + [f"f {' '.join(str(corner + 1) for corner in face)}\n" for face in faces])
+
+    return text
