@@ -22,7 +22,8 @@ from .scene_mesh import positions
 def import_file(path: Path) -> None:
     """Add a file's objects to the scene; a .blend replaces it. Raises ValueError with the cause if it is damaged."""
     wm, filepath = bpy.ops.wm, str(path.absolute())
-    # Validation turns NaN into 0, so where it can be put off it comes after the check for that.
+    # Validation turns NaN into 0, so it comes after the check for that. It also doubles the time, so OBJ and STL, whose
+    # importers check their indices themselves, go without it.
     match path.suffix.lower():
         case ".obj":
             _check_indices(_import_obj(path))
@@ -31,7 +32,6 @@ def import_file(path: Path) -> None:
         case ".stl":
             _check_stl(path)
             call_quietly(wm.stl_import, filepath=filepath, use_mesh_validate=False)
-            _validate()
         case ".glb" | ".gltf":
             _check_gltf(filepath)
             call_quietly(bpy.ops.import_scene.gltf, filepath=filepath)
@@ -99,7 +99,7 @@ def _output_to(descriptor: int) -> Iterator[None]:
 def _import_obj(path: Path) -> str:
     with path.open("rb") as file:
         if file.read(3) != codecs.BOM_UTF8:
-            return call_quietly(bpy.ops.wm.obj_import, filepath=str(path.absolute()))
+            return call_quietly(bpy.ops.wm.obj_import, filepath=str(path.absolute()), validate_meshes=False)
     with tempfile.TemporaryDirectory() as folder:  # Blender would skip the first line, and so shift every face.
         write_obj_without_bom(path, Path(folder, path.name))
         return _import_obj(Path(folder, path.name))

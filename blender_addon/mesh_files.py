@@ -78,6 +78,9 @@ def open_arrays(path: Path, vertices: np.ndarray, faces: np.ndarray) -> MeshFile
 
 def save_blend(path: Path) -> None:
     """Write the scene whole, or leave what was there."""
+    if not bpy.data.filepath:  # The scene was imported, perhaps without validation.
+        for mesh in bpy.data.meshes:
+            mesh.validate()
     with atomic_path(path) as partial:
         partial.touch()  # Blender gives no clear reason when the folder cannot be written to.
         partial.unlink()

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 EMPTY = -1
-_BLOCK = 1 << 16  # Triangles drawn at once.
+_BLOCK = 1 << 14  # Triangles drawn at once.
 _DEPTH_STEPS = (1 << 20) - 2  # With a 32-bit index, a key stays exact in the float64 that ndimage works in.
 _NOTHING = (1 << 52) - 1
 
@@ -14,15 +14,15 @@ def draw_triangles(points: np.ndarray, faces: np.ndarray, shape: tuple[int, int]
     buffer = np.full(shape[0] * shape[1], _NOTHING)
     x, y, z = np.ascontiguousarray(points.T)
     for start in range(0, len(faces), _BLOCK):
-        corners = faces[start : start + _BLOCK].T
+        corners = np.ascontiguousarray(faces[start : start + _BLOCK].T, np.intp)
         xs, ys = x[corners], y[corners]
         top, heights = _covered(ys.min(axis=0), ys.max(axis=0), shape[0])
         seen = np.flatnonzero(heights * _covered(xs.min(axis=0), xs.max(axis=0), shape[1])[1])
         face, row = _expand(top[seen], heights[seen])
         face = seen[face]
         # Where each row of each face crosses its three edges, as (column, depth). NaN where it misses one.
-        a = np.stack([xs[:, face], ys[:, face], z[corners[:, face]]])
-        b = a[:, [1, 2, 0]]
+        a = np.stack([xs.take(face, 1), ys.take(face, 1), z[corners.take(face, 1)]])
+        b = a.take([1, 2, 0], 1)
         with np.errstate(divide="ignore", invalid="ignore"):
             along = (row - a[1]) / (b[1] - a[1])
             column, depth = (a + (b - a) * np.where((along >= 0) & (along <= 1), along, np.nan))[::2]
