@@ -19,8 +19,12 @@ SYSTEM_LIBRARIES = {
     "libxkbcommon.so.0": "libxkbcommon0",
 }
 _EXTRAS = {
-    "synth": ("anny", "bvh", "fast_simplification", "skimage"),
+    "synth": ("anny", "bvh", "fast_simplification", "skimage", "threadpoolctl"),
     "train": ("onnx", "onnxscript", "torch"),
+    "paper": ("sklearn",),
+    "parsers": ("torchvision", "transformers"),
+    "keypoints": ("ultralytics",),
+    "cluster": ("dask", "distributed"),
 }
 
 

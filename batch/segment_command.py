@@ -23,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--labels", choices=LABEL_SETS, default="sapiens_v1", help="the label set (default: %(default)s)")
     add("--model", type=Path, metavar="FILE", help="an .onnx file from `humanseg train`, in place of the shipped one")
     add("--preview", type=Path, metavar="PNG", help="a picture of the result; a folder gets one for each input")
-    add("--refine", action="store_true", help="also judge rendered views: slower, and downloads a model the first time")
+    add("--refine", action="store_true", help="add the votes of a 2D parser on rendered views: slower, and more exact")
+    add("--download", action="store_true", help="allow --refine to fetch its backbone from huggingface.co")
+    add("--backbone", type=Path, metavar="DIR", help="for --refine: a folder with DINOv2-small's model.safetensors")
     add("--force", action="store_true", help="label a mesh that does not look like one whole person")
 
 
@@ -32,7 +34,12 @@ def run(args: argparse.Namespace) -> int:
 
     from .segment_job import SegmentJob
 
-    job = SegmentJob(args.labels, args.model, args.refine, args.force, None if previews else args.preview)
+    sheet = None if previews else args.preview
+    job = SegmentJob(args.labels, args.model, args.refine, args.backbone, args.force, sheet)
+    if args.refine:
+        from .downloads import ensure_backbone
+
+        ensure_backbone(args.backbone, args.download)
     failures = 0
     for path, output in outputs.items():
         try:

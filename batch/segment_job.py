@@ -13,6 +13,7 @@ from ..core.labels import label_set
 from ..core.labels_file import LabelsFile
 from ..core.ply import save_ply
 from ..core.steps import run
+from ..inference.model import load_model
 from ..inference.segmenter import Segmentation, segment
 
 if TYPE_CHECKING:
@@ -30,18 +31,15 @@ class SegmentJob:
     labels: str
     model: Path | None
     refine: bool
+    backbone: Path | None
     force: bool
     sheet: Path | None  # one picture of all the inputs
     _thumbnails: list["Image"] = field(default_factory=list)
     _present: set[int] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        if self.refine:
-            from ..inference import backbone
-
-            if not backbone.find():
-                print(f"Downloading {backbone.URL} ({backbone.MEGABYTES} MB) to {backbone.cache_folder()}", flush=True)
-                run(backbone.download_steps())
+        if self.model:
+            load_model(self.model)  # A bad model is one error, not one for each input.
 
     def segment(self, path: Path, output: Path, picture: Path | None) -> str:
         """Write the output and the picture, or neither. Returns a summary."""
@@ -60,7 +58,7 @@ class SegmentJob:
         if opened and self.refine:
             from ..blender_addon.refine import refine_steps
 
-            result = run(refine_steps(opened.objects, opened.mesh, result))
+            result = run(refine_steps(opened.objects, opened.mesh, result, self.backbone))
 
         present = np.flatnonzero(np.bincount(result.labels)).tolist()
         with ExitStack() as written:

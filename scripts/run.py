@@ -1,5 +1,6 @@
 """Set the project up in .venv, then do one thing with it.
 
+setup   install only what segmenting and labelling need
 demo    segment a generated person into out/sample.ply and out/sample.png
 test    run the tests; further arguments go to pytest
 check   run ruff, mypy and the import-direction check
@@ -91,6 +92,10 @@ def install(*extras: str) -> None:
     stamp.write_bytes(wanted)
 
 
+def setup() -> None:
+    install("blender")
+
+
 def demo() -> None:
     install("blender", "synth")
     humanseg = PYTHON.with_name("humanseg")
@@ -116,8 +121,8 @@ def check() -> None:
 
 
 def main(arguments: list[str]) -> None:
-    if arguments[:1] != ["test"] and arguments not in (["demo"], ["check"]):
-        print(f"usage: python3 scripts/run.py demo | test | check\n\n{__doc__}", file=sys.stderr)
+    if arguments[:1] != ["test"] and arguments not in (["setup"], ["demo"], ["check"]):
+        print(f"usage: python3 scripts/run.py setup | demo | test | check\n\n{__doc__}", file=sys.stderr)
         sys.exit(2)
     if Path(sys.prefix).resolve() != VENV.resolve():
         ensure_libraries()
