@@ -1,0 +1,124 @@
+"""Attributes and vertex groups of one mesh, in bulk. The mesh must not be in Edit Mode."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ..core.labels import MISSING
+from ..core.weights import FULL, Weights
+
+_FORMS: dict[str, tuple[str, Any, tuple[int, ...]]] = {
+    "INT": ("value", np.int32, ()),
+    "FLOAT": ("value", np.float32, ()),
+    "BOOLEAN": ("value", bool, ()),
+    "FLOAT_VECTOR": ("vector", np.float32, (3,)),
+    "FLOAT_COLOR": ("color", np.float32, (4,)),
+}
+
+
+def read_attribute(mesh: Mesh, name: str, data_type: str, domain: str = "POINT") -> np.ndarray | None:
+    """The attribute's values, or None if the mesh has none of this name, type and domain."""
+    attribute: Any = mesh.attributes.get(name)
+    if attribute is None or (attribute.data_type, attribute.domain) != (data_type, domain):
+        return None
+    key, dtype, shape = _FORMS[data_type]
+    values = np.empty((len(attribute.data), *shape), dtype)
+    attribute.data.foreach_get(key, values.ravel())
+    return values
+
+
+def write_attribute(mesh: Mesh, name: str, data_type: Any, values: np.ndarray, domain: Any = "POINT") -> None:
+    """Fill the attribute, which is made, or made again, if it is not of this type and domain."""
+    attribute: Any = mesh.attributes.get(name)
+    if attribute is None or (attribute.data_type, attribute.domain) != (data_type, domain):
+        remove_attribute(mesh, name)
+        attribute = mesh.attributes.new(name, data_type, domain)
+    key, dtype, _ = _FORMS[data_type]
+    attribute.data.foreach_set(key, np.ascontiguousarray(values, dtype).ravel())
+
+
+def remove_attribute(mesh: Mesh, name: str) -> None:
+    if name in mesh.attributes:
+        mesh.attributes.remove(mesh.attributes[name])
+
+
+def read_flags(items: Any, name: str) -> np.ndarray:
+    """`select` or `hide` of a mesh's vertices, edges or polygons."""
+    flags = np.empty(len(items), bool)
+    items.foreach_get(name, flags)
+    return flags
+
+
+def face_starts(mesh: Mesh) -> np.ndarray:
+    """(F,) the first corner of each polygon."""
+    starts = np.empty(len(mesh.polygons), np.int32)
+    mesh.polygons.foreach_get("loop_start", starts)
+    return starts
+
+
+def taken_names(obj: Object) -> set[str]:
+    """Groups and attributes share one namespace, and a group with a bone's name would follow that bone."""
+    rigs = [modifier.object for modifier in obj.modifiers if modifier.type == "ARMATURE" and modifier.object]
+    return {*obj.vertex_groups.keys(), *obj.data.attributes.keys(), *(b.name for rig in rigs for b in rig.data.bones)}
+
+
+def free_suffix(names: Collection[str], taken: Collection[str]) -> str:
+    """Nothing, or the first of .001, .002... that frees all the names. A left and right pair must share theirs."""
+    suffixes = (f".{number:03}" if number else "" for number in count())
+    return next(suffix for suffix in suffixes if not any(name + suffix in taken for name in names))
+
+
+@contextmanager
+def actives_kept(obj: Object) -> Iterator[None]:
+    """Keep the active group, attribute and colours, which exporters read, as they are. Blender activates new ones."""
+    mesh, groups, colours = obj.data, obj.vertex_groups, obj.data.color_attributes
+    group = groups.active.name if groups.active else ""
+    attribute = mesh.attributes.active.name if mesh.attributes.active else ""
+    shown, rendered = colours.active_color_name, colours.default_color_name
+    yield
+    if group in groups:
+        groups.active_index = groups[group].index
+    if attribute in mesh.attributes:
+        mesh.attributes.active = mesh.attributes[attribute]
+    if not shown or shown in colours:
+        colours.active_color_name = shown
+    if not rendered or rendered in colours:
+        colours.default_color_name = rendered
+    mesh.update_tag()
+
+
+def read_weights(obj: Object, mesh: Mesh, names: dict[int, str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The vertices, ids and weights of all members of the groups `names[id]`. `mesh` is the object's, maybe evaluated."""
+    ids = np.full(len(obj.vertex_groups) + 1, MISSING, np.uint8)
+    for label, name in names.items():
+        ids[obj.vertex_groups[name].index] = label
+    members = ((row, item.group, item.weight) for row, vertex in enumerate(mesh.vertices) for item in vertex.groups)
+    found = np.fromiter(members, [("row", "i4"), ("group", "i4"), ("weight", "f4")])
+    labels = ids.take(found["group"], mode="clip")
+    ours = (labels != MISSING) & (found["weight"] > 0)
+    return found["row"][ours], labels[ours], found["weight"][ours]
+
+
+def clear_weights(obj: Object, names: Iterable[str], rows: np.ndarray) -> None:
+    """Take these vertices out of these groups."""
+    indices = rows.tolist()
+    for name in names:
+        obj.vertex_groups[name].remove(indices)
+
+
+def add_weights(obj: Object, names: dict[int, str], weights: Weights, rows: np.ndarray | None = None) -> None:
+    """Put the vertices `rows` (all if None), whose weights these are, in the groups `names[id]`."""
+    keys = weights.ids.ravel().astype(np.uint16) << 8 | weights.levels.ravel()
+    members = keys.argsort(kind="stable") // weights.ids.shape[1]
+    members = members if rows is None else rows[members]
+    counts = np.bincount(keys)
+    ends = counts.cumsum()
+    for key in np.flatnonzero(counts).tolist():
+        label, level = divmod(key, 256)
+        if label in names:
+            indices = members[ends[key] - counts[key] : ends[key]].tolist()
+            obj.vertex_groups[names[label]].add(indices, level / FULL, "REPLACE")
