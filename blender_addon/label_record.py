@@ -61,6 +61,12 @@ class Layer:
     def take(self, rows: np.ndarray | slice) -> "Layer":
         return Layer(self.label_set, self.labels[rows], self.confidence[rows], self.corrected[rows])
 
+    def part_id(self, part: str) -> int:
+        """The id of a part that the user has named."""
+        if part not in self.label_set.names[1:]:
+            raise HumansegError(f"there is no part {part!r}: choose from {', '.join(self.label_set.names[1:])}")
+        return self.label_set.id(part)
+
     def correct(self, rows: np.ndarray, labels: np.ndarray | int) -> None:
         """Take the artist's word for these vertices."""
         self.labels[rows], self.confidence[rows], self.corrected[rows] = labels, 1, True

@@ -9,8 +9,8 @@ from bpy.types import Mesh, Object
 
 from ..core.errors import HumansegError
 from ..core.labels import MISSING, LabelSet
-from ..core.surface import Surface
 from ..core.weights import Weights, hard_weights, smooth_weights
+from ..core.welded import WeldedMesh
 from .label_reader import read_object
 from .label_record import PROPERTY, SEALS, Groups, Kind, Layer, Record, StoredLayer, kind_of, own_groups, stored_layers
 from .mesh_data import (
@@ -94,7 +94,7 @@ def write_groups(objects: Sequence[Object], mesh: SceneMesh, layer: Layer, group
 
 
 def change_labels(objects: Sequence[Object], mesh: SceneMesh, old: np.ndarray, layer: Layer) -> None:
-    """Update a layer whose labels were `old`. Weights that the change does not reach stay as they are. In Object Mode."""
+    """Update a layer whose labels were `old`. Weights beyond the reach of the change stay. In Object Mode."""
     kind = kind_of(layer.label_set)
     smooth = any(stored_layers(obj)[kind].weights == "SMOOTH" for obj in objects)
     before, after = (_weights(mesh, labels, "SMOOTH" if smooth else "HARD") for labels in (old, layer.labels))
@@ -140,7 +140,7 @@ def linear_colours(labels: LabelSet) -> np.ndarray:
 
 def _weights(mesh: SceneMesh, labels: np.ndarray, groups: Groups) -> Weights:
     if groups == "SMOOTH" and len(mesh.faces):
-        return smooth_weights(Surface(mesh.vertices, mesh.faces), labels)
+        return smooth_weights(WeldedMesh(mesh.vertices, mesh.faces), labels)
     return hard_weights(labels)
 
 

@@ -15,6 +15,7 @@ _FORMS: dict[str, tuple[str, Any, tuple[int, ...]]] = {
     "INT": ("value", np.int32, ()),
     "FLOAT": ("value", np.float32, ()),
     "BOOLEAN": ("value", bool, ()),
+    "INT32_2D": ("value", np.int32, (2,)),
     "FLOAT_VECTOR": ("vector", np.float32, (3,)),
     "FLOAT_COLOR": ("color", np.float32, (4,)),
 }
@@ -92,7 +93,7 @@ def actives_kept(obj: Object) -> Iterator[None]:
 
 
 def read_weights(obj: Object, mesh: Mesh, names: dict[int, str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The vertices, ids and weights of all members of the groups `names[id]`. `mesh` is the object's, maybe evaluated."""
+    """The vertices, ids and weights of the members of the groups `names[id]`, on the object's own or evaluated mesh."""
     ids = np.full(len(obj.vertex_groups) + 1, MISSING, np.uint8)
     for label, name in names.items():
         ids[obj.vertex_groups[name].index] = label

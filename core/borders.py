@@ -4,11 +4,11 @@ import numpy as np
 
 from .labels import MISSING
 from .mesh import lengths, neighbour_mean
-from .surface import Surface, nearest_vertices
 from .weights import body_height
+from .welded import WeldedMesh, nearest_vertices
 
 
-def smooth_borders(surface: Surface, labels: np.ndarray, width: float) -> np.ndarray:
+def smooth_borders(surface: WeldedMesh, labels: np.ndarray, width: float) -> np.ndarray:
     """(V,) labels without the teeth and specks that are narrower than about `width` body heights, or than an edge."""
     own = labels[surface.kept]
     corners = own.take(surface.faces)
@@ -48,7 +48,7 @@ def nearest_known(vertices: np.ndarray, faces: np.ndarray, known: np.ndarray) ->
     """(V,) the nearest `known` vertex to each: along the surface, or through the air from a piece that has none."""
     result = np.arange(len(vertices))
     if len(faces):
-        surface = Surface(vertices, faces)
+        surface = WeldedMesh(vertices, faces)
         sources = np.full(len(surface), -1)
         sources[surface.welded[known]] = result[known]
         result = np.where(known, result, sources[surface.nearest_along(sources >= 0)[0]][surface.welded])

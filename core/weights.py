@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from .labels import MISSING
 from .mesh import adjacency, islands, lengths
-from .surface import Surface
+from .welded import WeldedMesh
 
 FULL = 255  # Weights are whole 255ths: Blender sets one weight a call, so few distinct values means few calls.
 INFLUENCES = 4  # What game engines allow a vertex.
@@ -31,14 +31,14 @@ def hard_weights(labels: np.ndarray) -> Weights:
     return Weights(labels[:, None], np.full((len(labels), 1), FULL, np.uint8))
 
 
-def body_height(surface: Surface) -> float:
+def body_height(surface: WeldedMesh) -> float:
     """About the person's height, however they lie and whatever stray vertices there are."""
     offsets = surface.points - np.average(surface.points, axis=0, weights=surface.areas)
     return 3.6 * float(np.sqrt(np.average(lengths(offsets) ** 2, weights=surface.areas)))
 
 
 def smooth_weights(
-    surface: Surface, labels: np.ndarray, reach: np.ndarray | None = None, blends: np.ndarray | None = None
+    surface: WeldedMesh, labels: np.ndarray, reach: np.ndarray | None = None, blends: np.ndarray | None = None
 ) -> Weights:
     """Weights for the caller's vertices that fade with the distance along the surface from each part's border.
 
@@ -73,7 +73,7 @@ def smooth_weights(
 
 
 def _border_graph(
-    surface: Surface, labels: np.ndarray, blends: np.ndarray, reach: float
+    surface: WeldedMesh, labels: np.ndarray, blends: np.ndarray, reach: float
 ) -> tuple[sparse.csr_array, list[int]]:
     """Edge lengths, with a node W + p for each part p that leads to the middle of its border edges; and those parts."""
     count = len(surface)
@@ -93,7 +93,7 @@ def _border_graph(
     return sparse.csr_array((spans, (starts, ends)), (count + 256, count + 256)), np.unique(parts).tolist()
 
 
-def _bridges(surface: Surface, gap: float) -> np.ndarray:
+def _bridges(surface: WeldedMesh, gap: float) -> np.ndarray:
     """(2, N) links, both ways, between separate pieces that lie close, so that a button bends with its shirt."""
     pieces = islands(surface.faces, len(surface))
     if not pieces.any():

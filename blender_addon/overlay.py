@@ -1,0 +1,138 @@
+"""Drawing the parts' colours over the viewport.
+
+Blender's own colour view shows only the active colour attribute, which is also the one that exporters write. Drawing
+them ourselves leaves the mesh's colours active, and works in every shading mode.
+"""
+
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Mesh, Object, Scene
+from gpu_extras.batch import batch_for_shader
+
+from ..core.errors import HumansegError
+from .label_record import PROPERTY, StoredLayer, own_groups, stored_layers
+from .scene_mesh import corner_vertices, positions, triangle_corners
+from .settings import shown_kind
+
+_VERTEX = """
+void main() {
+    gl_Position = projection * view_model * vec4(position, 1.0);
+    gl_Position.z -= 2e-6 * gl_Position.w;
+    facing = (view_model * vec4(normal, 0.0)).xyz;
+    tint = color.rgb;
+}
+"""
+_FRAGMENT = """
+void main() {
+    float light = 0.3 + 0.7 * abs(dot(normalize(facing + vec3(0.0, 0.0, 1e-20)), vec3(-0.27, 0.36, 0.89)));
+    result = vec4(tint * light, opacity);
+}
+"""
+
+_batches: dict[int, tuple[tuple, Any]] = {}  # By the object's session_uid: what the batch shows, and the batch.
+
+
+def draw() -> None:
+    """The viewport's POST_VIEW callback."""
+    context = bpy.context
+    if not context.scene.humanseg.show_colors or not context.space_data.overlay.show_overlays:
+        _batches.clear()
+        return
+    objects = [obj for obj in context.visible_objects if obj.type == "MESH" and PROPERTY in obj.data]
+    for gone in _batches.keys() - {obj.session_uid for obj in objects}:
+        del _batches[gone]
+    gpu.state.depth_test_set("LESS_EQUAL")
+    gpu.state.depth_mask_set(True)
+    gpu.state.blend_set("ALPHA")
+    for obj in objects:
+        with suppress(HumansegError):  # The panel shows why a record cannot be read.
+            stored = stored_layers(obj).get(shown_kind(context, [obj]))
+            if stored and obj.mode in {"OBJECT", "EDIT"}:
+                _draw_object(obj, stored)
+    gpu.state.blend_set("NONE")
+    gpu.state.depth_mask_set(False)
+    gpu.state.depth_test_set("NONE")
+
+
+@persistent
+def after_update(_: Scene, depsgraph: Depsgraph) -> None:
+    """Forget the objects whose shape or labels have changed."""
+    for update in depsgraph.updates:
+        if update.is_updated_geometry:
+            _batches.pop(update.id.original.session_uid, None)
+
+
+@persistent
+def forget(*_: Any) -> None:
+    """Forget every object, as after undo."""
+    _batches.clear()
+
+
+def _draw_object(obj: Object, stored: StoredLayer) -> None:
+    context, shader = bpy.context, _shader()
+    evaluated = obj.evaluated_get(context.evaluated_depsgraph_get())
+    shows = (stored.attributes["color"], obj.mode, context.scene.frame_float)
+    if _batches.get(obj.session_uid, (None,))[0] != shows:
+        _batches[obj.session_uid] = shows, _batch(obj, evaluated.to_mesh(), stored)
+        evaluated.to_mesh_clear()
+    if batch := _batches[obj.session_uid][1]:
+        shader.bind()
+        shader.uniform_float("projection", context.region_data.window_matrix)
+        shader.uniform_float("view_model", context.region_data.view_matrix @ evaluated.matrix_world)
+        shader.uniform_float("opacity", 0.55 if obj.mode == "EDIT" else 1.0)
+        batch.draw(shader)
+
+
+def _batch(obj: Object, mesh: Mesh, stored: StoredLayer) -> Any:
+    from .label_reader import read_object
+    from .label_writer import linear_colours
+    from .mesh_data import read_attribute
+
+    if not len(mesh.vertices):
+        return None
+    corners, name = corner_vertices(mesh), stored.attributes["color"]
+    colours = read_attribute(mesh, name, "FLOAT_COLOR")
+    if (by_corner := read_attribute(mesh, name, "FLOAT_COLOR", "CORNER")) is not None:
+        colours = np.ones((len(mesh.vertices), 4), np.float32)
+        colours[corners] = by_corner
+    # A Mirror modifier swaps the sides of groups, but copies colours.
+    if own_groups(obj, stored) and any(modifier.type == "MIRROR" for modifier in obj.modifiers):
+        colours = linear_colours(stored.label_set)[read_object(obj, stored, mesh).layer.labels]
+    if colours is None:
+        return None
+    normals = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.vertex_normals.foreach_get("vector", normals.ravel())
+    triangles = corners.take(triangle_corners(mesh))
+    if obj.mode == "EDIT" and (hidden := read_attribute(mesh, ".hide_poly", "BOOLEAN", "FACE")) is not None:
+        polygons = np.empty(len(triangles), np.uint32)
+        mesh.loop_triangle_polygons.foreach_get("value", polygons)
+        triangles = triangles[~hidden[polygons]]
+    if not len(triangles):
+        return None
+    content = {"position": positions(mesh), "normal": normals, "color": colours}
+    return batch_for_shader(_shader(), "TRIS", content, indices=triangles)
+
+
+@cache
+def _shader() -> Any:
+    between = gpu.types.GPUStageInterfaceInfo("humanseg_overlay")
+    between.smooth("VEC3", "facing")
+    between.smooth("VEC3", "tint")
+    info = gpu.types.GPUShaderCreateInfo()
+    info.push_constant("MAT4", "projection")
+    info.push_constant("MAT4", "view_model")
+    info.push_constant("FLOAT", "opacity")
+    info.vertex_in(0, "VEC3", "position")
+    info.vertex_in(1, "VEC3", "normal")
+    info.vertex_in(2, "VEC4", "color")
+    info.vertex_out(between)
+    info.fragment_out(0, "VEC4", "result")
+    info.vertex_source(_VERTEX)
+    info.fragment_source(_FRAGMENT)
+    return gpu.shader.create_from_info(info)

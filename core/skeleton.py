@@ -1,0 +1,70 @@
+"""A skeleton with one bone for each body region, and the weights that bind a surface to it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .labels import BODY, JOINTS
+from .mesh import lengths
+from .weights import Weights, smooth_weights
+from .welded import WeldedMesh
+
+
+class Bone(NamedTuple):
+    """`head` and `tail` are names in JOINTS, and `parent` is a region."""
+
+    name: str
+    parent: str | None
+    head: str
+    tail: str
+    reach: float  # how far its weight fades on each side of its borders, in body heights
+
+
+def _limbs(side: str, suffix: str) -> dict[str, Bone]:
+    return {
+        f"{side}_upper_arm": Bone(f"upper_arm{suffix}", "chest", f"{side}_shoulder", f"{side}_elbow", 0.04),
+        f"{side}_forearm": Bone(f"forearm{suffix}", f"{side}_upper_arm", f"{side}_elbow", f"{side}_wrist", 0.025),
+        f"{side}_hand": Bone(f"hand{suffix}", f"{side}_forearm", f"{side}_wrist", f"{side}_fingertip", 0.02),
+        f"{side}_thigh": Bone(f"thigh{suffix}", "hips", f"{side}_hip", f"{side}_knee", 0.05),
+        f"{side}_shin": Bone(f"shin{suffix}", f"{side}_thigh", f"{side}_knee", f"{side}_ankle", 0.035),
+        f"{side}_foot": Bone(f"foot{suffix}", f"{side}_shin", f"{side}_ankle", f"{side}_toe", 0.025),
+    }
+
+
+BONES = {
+    "hips": Bone("hips", None, "pelvis", "spine", 0.06),
+    "abdomen": Bone("spine", "hips", "spine", "chest", 0.07),
+    "chest": Bone("chest", "abdomen", "chest", "neck", 0.06),
+    "neck": Bone("neck", "chest", "neck", "head", 0.025),
+    "head": Bone("head", "neck", "head", "head_top", 0.02),
+    **_limbs("left", ".L"),
+    **_limbs("right", ".R"),
+}  # By region, parents first.
+
+# Regions that may share a vertex besides parent and child: a skirt spans both legs, and hair lies on the chest.
+_NEIGHBOURS = (
+    ("left_thigh", "right_thigh"), ("left_shin", "right_shin"), ("head", "chest"), ("chest", "hips"),
+    ("abdomen", "left_thigh"), ("abdomen", "right_thigh"), ("neck", "left_upper_arm"), ("neck", "right_upper_arm"),
+)  # fmt: skip
+
+
+def bone_ends(joints: np.ndarray) -> dict[str, np.ndarray]:
+    """The head and tail (2, 3) of each region's bone."""
+    return {region: joints[[JOINTS.index(bone.head), JOINTS.index(bone.tail)]] for region, bone in BONES.items()}
+
+
+def skeleton_height(joints: np.ndarray) -> float:
+    """The height of the person if they stood up."""
+    spans = {region: float(lengths(tail - head)) for region, (head, tail) in bone_ends(joints).items()}
+    trunk = sum(spans[region] for region in ("hips", "abdomen", "chest", "neck", "head"))
+    return trunk + sum(span for region, span in spans.items() if region.endswith(("thigh", "shin"))) / 2
+
+
+def skin_weights(surface: WeldedMesh, regions: np.ndarray, joints: np.ndarray) -> Weights:
+    """Weights by BODY id, for the vertices that `surface` was made from, which are in these `regions` (V,)."""
+    reach, blends = np.zeros(256), np.zeros((256, 256), bool)
+    for region, bone in BONES.items():
+        reach[BODY.id(region)] = bone.reach * skeleton_height(joints)
+    for one, other in (*_NEIGHBOURS, *((region, bone.parent) for region, bone in BONES.items() if bone.parent)):
+        blends[BODY.id(one), BODY.id(other)] = True
+    return smooth_weights(surface, regions, reach, blends | blends.T)
