@@ -14,7 +14,7 @@ from ..core.mesh import weld
 from ..core.welded import WeldedMesh
 from .label_record import Kind, Layer, label_sets, stored_layers
 from .label_writer import change_labels, check_writable, put_in_step
-from .mesh_data import face_starts, read_attribute, read_flags
+from .mesh_data import face_starts, read_attribute, write_attribute
 from .scene_mesh import corner_vertices, object_mode, read_objects
 
 
@@ -31,7 +31,7 @@ def current_layer(objects: Sequence[Object], kind: Kind) -> Iterator[tuple[list[
 
 def vertex_flags(objects: Sequence[Object], name: str) -> np.ndarray:
     """`select` or `hide` of the vertices of each object in turn."""
-    return np.concatenate([read_flags(obj.data.vertices, name) for obj in objects])
+    return np.concatenate([_flags(obj.data, name) for obj in objects])
 
 
 def set_flags(objects: Sequence[Object], selected: np.ndarray, hidden: np.ndarray) -> None:
@@ -83,9 +83,17 @@ def smooth(objects: Sequence[Object], layer: Layer, width: float) -> int:
     return int((layer.labels != old).sum())
 
 
+def _flags(mesh: Mesh, name: str) -> np.ndarray:
+    flags = read_attribute(mesh, f".{name}_vert", "BOOLEAN")
+    return np.zeros(len(mesh.vertices), bool) if flags is None else flags
+
+
 def _spread(mesh: Mesh, name: str, flags: np.ndarray, combine: Any) -> None:
-    mesh.vertices.foreach_set(name, flags)
+    """Through attributes, since `mesh.edges.foreach_set("hide", ...)` can crash Blender."""
+    write_attribute(mesh, f".{name}_vert", "BOOLEAN", flags)
     if len(mesh.edges):
-        mesh.edges.foreach_set(name, combine(*flags[read_attribute(mesh, ".edge_verts", "INT32_2D", "EDGE")].T))
+        ends = flags[read_attribute(mesh, ".edge_verts", "INT32_2D", "EDGE")]
+        write_attribute(mesh, f".{name}_edge", "BOOLEAN", combine(*ends.T), "EDGE")
     if len(mesh.polygons):
-        mesh.polygons.foreach_set(name, combine.reduceat(flags[corner_vertices(mesh)], face_starts(mesh)))
+        faces = combine.reduceat(flags[corner_vertices(mesh)], face_starts(mesh))
+        write_attribute(mesh, f".{name}_poly", "BOOLEAN", faces, "FACE")

@@ -13,13 +13,13 @@ from ..core.labels import LabelSet
 from ..core.labels_json import save_json
 from ..core.ply import save_ply
 from ..core.rotation import principal_axes
+from .armature import bind, make_armature
 from .importers import call_quietly
 from .label_files import labels_file
 from .label_reader import read_layer
 from .label_record import PROPERTY, Kind, label_sets, own_groups, stored_layers
 from .label_writer import is_skinned, linear_colours, write_groups
 from .mesh_data import read_attribute, remove_attribute, write_attribute
-from .rig import bind, make_armature
 from .scene_mesh import object_mode, read_objects
 from .separate import part_name, polygon_labels, separate
 from .stand_ins import apply_modifiers, stand_ins

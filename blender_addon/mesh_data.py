@@ -47,13 +47,6 @@ def remove_attribute(mesh: Mesh, name: str) -> None:
         mesh.attributes.remove(mesh.attributes[name])
 
 
-def read_flags(items: Any, name: str) -> np.ndarray:
-    """`select` or `hide` of a mesh's vertices, edges or polygons."""
-    flags = np.empty(len(items), bool)
-    items.foreach_get(name, flags)
-    return flags
-
-
 def face_starts(mesh: Mesh) -> np.ndarray:
     """(F,) the first corner of each polygon."""
     starts = np.empty(len(mesh.polygons), np.int32)
