@@ -68,7 +68,7 @@ class HUMANSEG_OT_export_labels(Action, Operator):
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(self, "format")
         if self.format in _SCENE_FORMATS:
-            layout.prop(self, "carrier", expand=True)
+            layout.prop(self, "carrier")
             if self.carrier == "BONES":
                 layout.label(text="These replace any other skeleton.", icon="INFO")
 

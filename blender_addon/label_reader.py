@@ -10,8 +10,9 @@ from ..core.borders import nearest_known
 from ..core.errors import HumansegError
 from ..core.labels import MISSING
 from .label_record import SEALS, Kind, Layer, StoredLayer, label_sets, own_groups, stored_layers
-from .mesh_data import read_attribute, read_weights
+from .mesh_data import read_attribute
 from .scene_mesh import corner_vertices, positions, triangle_corners
+from .vertex_groups import read_weights
 
 _WHOLE = 0.999
 
@@ -47,7 +48,7 @@ def read_object(obj: Object, stored: StoredLayer, evaluated: Mesh | None = None)
     layer, intact, stale = _read_attributes(mesh, stored)
     known, painted = intact.copy(), False
     if groups := own_groups(obj, stored):
-        rows, ids, weights = read_weights(obj, mesh, groups)
+        rows, ids, weights = read_weights(obj, groups, evaluated)
         count, own = len(intact), ids == layer.labels[rows]
         own_weight = np.bincount(rows[own], weights[own], count)
         rivals = np.flatnonzero(~own | ~intact[rows])

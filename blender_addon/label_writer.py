@@ -15,14 +15,13 @@ from .label_reader import read_object
 from .label_record import PROPERTY, SEALS, Groups, Kind, Layer, Record, StoredLayer, kind_of, own_groups, stored_layers
 from .mesh_data import (
     actives_kept,
-    add_weights,
-    clear_weights,
     free_suffix,
     remove_attribute,
     taken_names,
     write_attribute,
 )
 from .scene_mesh import SceneMesh, corner_vertices, object_mode, positions
+from .vertex_groups import add_weights, clear_weights, empty_groups
 
 _ATTRIBUTES: dict[Kind, dict[str, str]] = {
     "PARTS": {
@@ -225,7 +224,7 @@ def _replace_groups(obj: Object, stored: StoredLayer, groups: Groups, weights: W
     stored.weights = groups
     _drop_groups(obj, stored, keep=parts)
     if stored.groups:
-        clear_weights(obj, stored.groups.values(), np.arange(len(weights.ids)))
+        empty_groups(obj, own_groups(obj, stored))
     if parts:
         _add_groups(obj, stored, parts)
         add_weights(obj, own_groups(obj, stored), weights)

@@ -1,15 +1,12 @@
-"""Attributes and vertex groups of one mesh, in bulk. The mesh must not be in Edit Mode."""
+"""The attributes and names of one mesh, in bulk. The mesh must not be in Edit Mode."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
 import numpy as np
 from bpy.types import Mesh, Object
-
-from ..core.labels import MISSING
-from ..core.weights import FULL, Weights
 
 _FORMS: dict[str, tuple[str, Any, tuple[int, ...]]] = {
     "INT": ("value", np.int32, ()),
@@ -83,36 +80,3 @@ def actives_kept(obj: Object) -> Iterator[None]:
     if not rendered or rendered in colours:
         colours.default_color_name = rendered
     mesh.update_tag()
-
-
-def read_weights(obj: Object, mesh: Mesh, names: dict[int, str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The vertices, ids and weights of the members of the groups `names[id]`, on the object's own or evaluated mesh."""
-    ids = np.full(len(obj.vertex_groups) + 1, MISSING, np.uint8)
-    for label, name in names.items():
-        ids[obj.vertex_groups[name].index] = label
-    members = ((row, item.group, item.weight) for row, vertex in enumerate(mesh.vertices) for item in vertex.groups)
-    found = np.fromiter(members, [("row", "i4"), ("group", "i4"), ("weight", "f4")])
-    labels = ids.take(found["group"], mode="clip")
-    ours = (labels != MISSING) & (found["weight"] > 0)
-    return found["row"][ours], labels[ours], found["weight"][ours]
-
-
-def clear_weights(obj: Object, names: Iterable[str], rows: np.ndarray) -> None:
-    """Take these vertices out of these groups."""
-    indices = rows.tolist()
-    for name in names:
-        obj.vertex_groups[name].remove(indices)
-
-
-def add_weights(obj: Object, names: dict[int, str], weights: Weights, rows: np.ndarray | None = None) -> None:
-    """Put the vertices `rows` (all if None), whose weights these are, in the groups `names[id]`."""
-    keys = weights.ids.ravel().astype(np.uint16) << 8 | weights.levels.ravel()
-    members = keys.argsort(kind="stable") // weights.ids.shape[1]
-    members = members if rows is None else rows[members]
-    counts = np.bincount(keys)
-    ends = counts.cumsum()
-    for key in np.flatnonzero(counts).tolist():
-        label, level = divmod(key, 256)
-        if label in names:
-            indices = members[ends[key] - counts[key] : ends[key]].tolist()
-            obj.vertex_groups[names[label]].add(indices, level / FULL, "REPLACE")

@@ -14,6 +14,7 @@ import numpy as np
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Mesh, Object, Scene
 from gpu_extras.batch import batch_for_shader
+from mathutils import Matrix
 
 from ..core.errors import HumansegError
 from .label_record import PROPERTY, StoredLayer, own_groups, stored_layers
@@ -50,11 +51,13 @@ def draw() -> None:
     gpu.state.depth_test_set("LESS_EQUAL")
     gpu.state.depth_mask_set(True)
     gpu.state.blend_set("ALPHA")
-    for obj in objects:
-        with suppress(HumansegError):  # The panel shows why a record cannot be read.
-            stored = stored_layers(obj).get(shown_kind(context, [obj]))
-            if stored and obj.mode in {"OBJECT", "EDIT"}:
-                _draw_object(obj, stored)
+    # In Edit Mode the selection shows through. An unseen first pass then keeps inner layers from showing through too.
+    for opacity in (0.0, 0.3) if context.mode == "EDIT_MESH" else (1.0,):
+        for obj in objects:
+            with suppress(HumansegError):  # The panel shows why a record cannot be read.
+                stored = stored_layers(obj).get(shown_kind(context, [obj]))
+                if stored and obj.mode in {"OBJECT", "EDIT"}:
+                    _draw_object(obj, stored, opacity)
     gpu.state.blend_set("NONE")
     gpu.state.depth_mask_set(False)
     gpu.state.depth_test_set("NONE")
@@ -74,7 +77,7 @@ def forget(*_: Any) -> None:
     _batches.clear()
 
 
-def _draw_object(obj: Object, stored: StoredLayer) -> None:
+def _draw_object(obj: Object, stored: StoredLayer, opacity: float) -> None:
     context, shader = bpy.context, _shader()
     evaluated = obj.evaluated_get(context.evaluated_depsgraph_get())
     shows = (stored.attributes["color"], obj.mode, context.scene.frame_float)
@@ -82,10 +85,14 @@ def _draw_object(obj: Object, stored: StoredLayer) -> None:
         _batches[obj.session_uid] = shows, _batch(obj, evaluated.to_mesh(), stored)
         evaluated.to_mesh_clear()
     if batch := _batches[obj.session_uid][1]:
+        region, view = context.region_data, context.region_data.view_matrix
+        if obj.mode == "EDIT":  # A little nearer than the wires, which turn a dense mesh black.
+            step = Matrix.Translation((0, 0, 0.02 * region.view_distance))
+            view = (Matrix.Scale(0.98, 4) if region.is_perspective else step) @ view
         shader.bind()
-        shader.uniform_float("projection", context.region_data.window_matrix)
-        shader.uniform_float("view_model", context.region_data.view_matrix @ evaluated.matrix_world)
-        shader.uniform_float("opacity", 0.55 if obj.mode == "EDIT" else 1.0)
+        shader.uniform_float("projection", region.window_matrix)
+        shader.uniform_float("view_model", view @ evaluated.matrix_world)
+        shader.uniform_float("opacity", opacity)
         batch.draw(shader)
 
 

@@ -17,9 +17,10 @@ from .jobs import watching
 from .label_reader import read_layer
 from .label_record import label_sets
 from .label_writer import check_writable, is_skinned
-from .mesh_data import actives_kept, add_weights, free_suffix, taken_names
+from .mesh_data import actives_kept, free_suffix, taken_names
 from .scene_mesh import SceneMesh, object_mode, read_objects
 from .segmenting import person_steps
+from .vertex_groups import add_weights
 
 
 def rig_steps(objects: Sequence[Object], model: str, force: bool) -> Steps[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
@@ -24,9 +25,9 @@ def paused() -> Iterator[None]:
 
 
 @persistent
-def after_update(_: Scene, depsgraph: Depsgraph) -> None:
+def after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     """Act on leaving Edit or Weight Paint Mode, and on a new vertex count, as after applying a modifier or joining."""
-    if depsgraph.mode != "VIEWPORT":
+    if depsgraph.mode != "VIEWPORT" or scene != bpy.context.scene:
         return
     for obj in [update.id.original for update in depsgraph.updates if isinstance(update.id, Object)]:
         if obj.type != "MESH" or PROPERTY not in obj.data or obj.data.library or obj.data.override_library:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from humanseg.blender_addon import vertex_groups
 from humanseg.blender_addon.editing import set_flags, vertex_flags
 from humanseg.blender_addon.label_record import stored_layers
 from humanseg.blender_addon.scene_mesh import object_mode
@@ -81,15 +82,19 @@ def test_assign_leaves_painted_weights_elsewhere(addon, sheet, give_labels):
         addon.ops.humanseg.set_groups(weights="HARD")
 
 
+@pytest.mark.parametrize("large", [1, 1000])
 @pytest.mark.parametrize("groups", ["HARD", "SMOOTH"])
-def test_blenders_own_assign_is_followed(addon, sheet, give_labels, values, assert_in_step, groups):
+def test_blenders_own_assign_is_followed(addon, sheet, give_labels, values, assert_in_step, monkeypatch, groups, large):
+    monkeypatch.setattr(vertex_groups, "LARGE", large)
     obj, labels = sheet
+    obj.shape_key_add(name="Basis")
     give_labels([obj], labels, groups)
     edit(addon, obj, ROWS < 42)
     obj.vertex_groups.active = obj.vertex_groups["Seg.Arm.R"]
     addon.ops.object.vertex_group_assign()
     addon.ops.object.mode_set(mode="OBJECT")
     assert (values(obj) == np.where(ROWS < 42, 11, labels)).all()
+    assert (len(addon.data.scenes), len(addon.data.objects), len(addon.data.node_groups)) == (1, 1, 0)
     assert_in_step(obj)
 
 
