@@ -18,7 +18,7 @@ from ..training.people.person import generate
 from ..training.people.shapes import choose
 from ..training.teacher.appearance import clay_picture, colour_picture, parts_at
 
-VIEWS = ("colour", "clay", "colour", "clay", "colour")
+VIEWS = ("clay", "colour", "clay", "colour", "clay")
 
 
 def draw_person(seed: int, assets: Assets, folder: Path, held_out: bool = False) -> None:

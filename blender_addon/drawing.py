@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import bpy
 import gpu
@@ -15,12 +14,7 @@ from mathutils import Matrix
 
 from ..core.cameras import Camera
 from ..core.errors import HumansegError
-
-NO_GL = (
-    "Blender cannot draw on this machine: it found no working OpenGL. With no graphics card, install EGL and Mesa's "
-    "software driver (Debian and Ubuntu: apt install libegl1 libegl-mesa0 libgl1-mesa-dri; "
-    "Fedora: dnf install mesa-libEGL mesa-dri-drivers)"
-)
+from . import gpu_trial
 
 _VERTEX_SHADER = """
 void main() {
@@ -104,19 +98,23 @@ def temporary_scene(engine: str) -> Iterator[bpy.types.Scene]:
         bpy.data.batch_remove([scene, camera, lens, *(set(bpy.data.images) - images)])
 
 
-@cache
-def start_gpu() -> None:
-    """Make the gpu module usable in background mode, or raise an error that says what to install."""
-    if not bpy.app.background:
+def start_gpu(may_crash: bool = False) -> None:
+    """Make the gpu module usable in background mode, or raise an error that says what to install.
+
+    With no OpenGL, Blender aborts instead of raising. So another process tries first, unless this one `may_crash`.
+    """
+    if not bpy.app.background or _start.cache_info().currsize:
         return
-    # With no OpenGL, Blender aborts instead of raising, so another process tries first.
-    trial = str(Path(__file__).with_name("gpu_trial.py"))
-    blender = bpy.app.binary_path
-    command = (
-        [blender, "-b", "--factory-startup", "--python-exit-code", "1", "-P"] if blender else [sys.executable, "-P"]
-    )
-    if subprocess.run([*command, trial], stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode:
-        raise HumansegError(NO_GL)
+    if not may_crash:
+        blender = [bpy.app.binary_path, "-b", "--factory-startup", "--python-exit-code", "1"]
+        command = [*(blender if blender[0] else [sys.executable]), "-P", gpu_trial.__file__]
+        if subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode:
+            raise HumansegError(gpu_trial.NO_GL)
+    _start()
+
+
+@cache
+def _start() -> None:
     if hasattr(gpu, "init"):
         gpu.init()
         return

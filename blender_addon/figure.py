@@ -104,7 +104,7 @@ def _part(mesh: Mesh, vertices: np.ndarray, faces: np.ndarray, corners: np.ndarr
     image = paint.image if layer and paint.image and paint.image.size[0] else None
     faces, corners = faces.ravel(), corners.ravel()
     values = {}
-    if image:
+    if layer and image:
         uvs = _values(mesh.attributes[layer.name].data, "vector", 2).take(corners, axis=0)
         values["uvs"] = uvs @ paint.uv_matrix[:2, :2].T.astype("f4") + paint.uv_matrix[:2, 3].astype("f4")
     if paint.attribute:

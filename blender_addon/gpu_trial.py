@@ -1,9 +1,15 @@
 """A script that starts Blender's GPU module, and so fails or crashes where that cannot be done."""
 
-import bpy
-import gpu
+NO_GL = (
+    "Blender cannot draw on this machine: it found no working OpenGL. With no graphics card, install EGL and Mesa's "
+    "software driver (Debian and Ubuntu: apt install libegl1 libegl-mesa0 libgl1-mesa-dri; "
+    "Fedora: dnf install mesa-libEGL mesa-dri-drivers)"
+)
 
 if __name__ == "__main__":
+    import bpy
+    import gpu
+
     if hasattr(gpu, "init"):
         gpu.init()
     else:

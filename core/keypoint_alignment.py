@@ -13,7 +13,7 @@ ROUNDS = 10
 NOSE, EYES, EARS, SHOULDERS, HIPS = 0, [1, 2], [3, 4], [5, 6], [11, 12]
 
 # With no person in sight, these go through upside down and both ways of lying, then turn to another side.
-_SEARCH = (("y", 180), ("y", 90), ("y", 180), ("z", 90))
+_SEARCH: tuple[tuple[str, float], ...] = (("y", 180), ("y", 90), ("y", 180), ("z", 90))
 
 
 def align_by_keypoints(

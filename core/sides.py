@@ -15,7 +15,7 @@ def _limbs(labels: LabelSet) -> tuple[np.ndarray, np.ndarray]:
     """By class: 1 for a part of an arm, 2 of a leg, 0 for one with no side; and +1 for left, -1 for right."""
     signs = np.array([name.startswith("left_") - name.startswith("right_") for name in labels.names], np.float32)
     limbs = [1 + (name.split("_")[-1] in _LIMBS[1]) for name in labels.names]
-    return (limbs * np.abs(signs)).astype(np.uint8), signs
+    return np.where(signs, limbs, 0).astype(np.uint8), signs
 
 
 class Sides:

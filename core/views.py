@@ -15,7 +15,7 @@ class Light(NamedTuple):
 
     strength: float  # 0 leaves colours unlit, and 1 makes what faces away from the lamp black
     hollows: float  # how much folds and the steps between layers are darkened
-    direction: tuple[float, float, float] = (0.3, 0.45, 0.85)  # along the camera's axes
+    direction: tuple[float, ...] | np.ndarray = (0.3, 0.45, 0.85)  # along the camera's axes
 
 
 # A photographed texture brings its own shadows. Plain colours, and clay even more, show shape by light alone.

@@ -52,7 +52,7 @@ class Remote:
             )
         except OSError as error:
             raise HumansegError(f"cannot start {command[0]}: {error.strerror}") from error
-        if not any(line.endswith(_READY) for line in self._process.stdout):
+        if not any(line.endswith(_READY) for line in self._process.stdout or ()):
             raise self._crash()
 
     @property

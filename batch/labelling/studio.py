@@ -7,10 +7,10 @@ import numpy as np
 
 from ...blender_addon.drawing import start_gpu
 from ...blender_addon.figure import Figure
-from ...blender_addon.mesh_files import open_file
+from ...blender_addon.mesh_files import clear_scene, open_file
 from ...core.cameras import Camera
 
-__all__ = ["draw", "open_scan", "start_gpu"]
+__all__ = ["clear_scene", "draw", "open_scan", "start_gpu"]
 
 _open: list[Figure] = []
 

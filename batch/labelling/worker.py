@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import numpy as np
 from PIL import Image
 
+from ...blender_addon.gpu_trial import NO_GL
 from ...core.cameras import Camera, look_at, orbit
 from ...core.class_names import class_mapping
 from ...core.cleanup import clean
@@ -71,7 +72,11 @@ class Worker:
 
     def _start_blender(self) -> Remote:
         blender = Remote("studio", "Blender", self.job.blender)
-        blender.call("start_gpu")
+        blender.call("clear_scene")  # Raises if bpy is absent, which is not the fault of OpenGL.
+        try:
+            blender.call("start_gpu", True)
+        except HumansegError as error:
+            raise HumansegError(NO_GL) from error
         return blender
 
     def process(self, scan: Scan) -> Record:

@@ -30,7 +30,7 @@ class LabelImages:
         path = self.path(view)
         try:
             with Image.open(path) as image:
-                ids = np.asarray(image.resize(mask.shape[::-1], Image.Resampling.NEAREST))
+                ids = np.asarray(image.resize((mask.shape[1], mask.shape[0]), Image.Resampling.NEAREST))
         except OSError as error:
             raise HumansegError(f"cannot read the label image {path}: {error.strerror or error}") from error
         if ids.ndim != 2 or ids.max() >= len(self.names):

@@ -40,7 +40,7 @@ class SapiensTeacher:
 
     @torch.inference_mode()
     def parse(self, picture: np.ndarray, mask: np.ndarray, view: str = "") -> np.ndarray:
-        pixels = (picture - np.float32([123.5, 116.5, 103.5])) / np.float32([58.5, 57.0, 57.5])
+        pixels = (picture - np.array([123.5, 116.5, 103.5], "f4")) / np.array([58.5, 57.0, 57.5], "f4")
         batch = torch.from_numpy(pixels).permute(2, 0, 1)[None].to(_DEVICE)
         with torch.autocast("cuda", torch.float16, enabled=_DEVICE.type == "cuda"):
             logits = self._model(F.interpolate(batch, (1024, 768), mode="bilinear", antialias=True))

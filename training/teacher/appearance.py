@@ -28,7 +28,7 @@ def parts_at(view: View, person: Person) -> np.ndarray:
 def clay_picture(rng: np.random.Generator, view: View) -> np.ndarray:
     """(H, W, 3) uint8, close to the clay that labelling draws."""
     strength, hollows, direction = LIGHTS["clay"]
-    light = Light(strength * rng.uniform(0.9, 1.1), hollows * rng.uniform(0.7, 1.2), direction + rng.normal(0, 0.1, 3))
+    light = Light(strength * rng.uniform(0.9, 1.1), hollows * rng.uniform(0.7, 1.2), rng.normal(direction, 0.1))
     return _through_lens(rng, view.lit(CLAY * rng.uniform(0.92, 1.05), light), 0)
 
 
@@ -67,7 +67,7 @@ def colour_picture(rng: np.random.Generator, view: View, person: Person, flat: b
         gloss = np.maximum(normals @ unit(rng.normal(0, 0.3, 3) + np.array([0, 0.2, 1])), 0) ** rng.uniform(6, 40)
         colours += (gloss * rng.uniform(0, 0.14, 2)[skin.astype(int)] * (rng.random() < 0.6))[:, None]
     colours = colours.clip(0.01) ** rng.uniform(0.85, 1.15) * rng.uniform(0.85, 1.25) * rng.uniform(0.95, 1.05, 3)
-    direction = LIGHTS["textured"].direction + rng.normal(0, 0.2, 3)
+    direction = rng.normal(LIGHTS["textured"].direction, 0.2)
     return _through_lens(rng, view.lit(colours, Light(rng.uniform(0.25, 0.7), rng.uniform(0, 0.55), direction)), 3)
 
 

@@ -16,8 +16,8 @@ CELL = PATCH // 2  # The head describes four cells of each patch.
 def _attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
     """Attention among N tokens (N, C)."""
     width = query.shape[1]
-    split = (part.reshape(1, -1, heads, width // heads).transpose(1, 2) for part in (query, key, value))
-    return F.scaled_dot_product_attention(*split).transpose(1, 2).reshape(-1, width)
+    query, key, value = (part.reshape(1, -1, heads, width // heads).transpose(1, 2) for part in (query, key, value))
+    return F.scaled_dot_product_attention(query, key, value).transpose(1, 2).reshape(-1, width)
 
 
 class Backbone(nn.Module):
