@@ -132,6 +132,12 @@ def corner_vertices(mesh: Mesh) -> np.ndarray:
     return result
 
 
+def triangles(mesh: Mesh) -> np.ndarray:
+    """(F, 3) int32, the vertices of each loop triangle."""
+    corners = corner_vertices(mesh)
+    return corners.reshape(-1, 3) if len(corners) == 3 * len(mesh.polygons) else corners[triangle_corners(mesh)]
+
+
 def triangle_corners(mesh: Mesh) -> np.ndarray:
     """(F, 3) the face corners of each loop triangle."""
     result = np.empty((len(mesh.loop_triangles), 3), np.uint32)  # Blender copies memory only when the types agree.
@@ -174,7 +180,7 @@ def _world_arrays(obj: Object) -> Arrays:
     mesh, matrix = evaluated.data, np.array(evaluated.matrix_world, np.float64)
     vertices = positions(mesh) @ matrix[:3, :3].T
     vertices += matrix[:3, 3]
-    faces = corner_vertices(mesh).take(triangle_corners(mesh))
+    faces = triangles(mesh)
     return vertices, faces if np.linalg.det(matrix[:3, :3]) >= 0 else faces[:, ::-1].copy()
 
 
