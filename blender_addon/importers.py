@@ -16,14 +16,18 @@ import numpy as np
 from ..core.errors import HumansegError
 from ..core.limits import check_vertex_count
 from ..core.vertex_lists import write_obj_without_bom
-from .scene_mesh import positions
+from .scene_mesh import corner_vertices, positions
+
+_BAD_INDEX = "its faces refer to vertices that it does not have"
 
 
-def import_file(path: Path) -> None:
-    """Add a file's objects to the scene; a .blend replaces it. Raises ValueError with the cause if it is damaged."""
+def import_file(path: Path, normals: bool = True) -> None:
+    """Add a file's objects to the scene; a .blend replaces it. Raises ValueError with the cause if it is damaged.
+
+    Without the file's own `normals`, which only shading needs, glTF and FBX take half the time or less.
+    """
     wm, filepath = bpy.ops.wm, str(path.absolute())
-    # Validation turns NaN into 0, so it comes after the check for that. It also doubles the time, so OBJ and STL, whose
-    # importers check their indices themselves, go without it.
+    # Blender's validation is off where it can be: it doubles the time, turns NaN into 0, and hides bad faces.
     match path.suffix.lower():
         case ".obj":
             _check_indices(_import_obj(path))
@@ -34,12 +38,14 @@ def import_file(path: Path) -> None:
             call_quietly(wm.stl_import, filepath=filepath, use_mesh_validate=False)
         case ".glb" | ".gltf":
             _check_gltf(filepath)
-            call_quietly(bpy.ops.import_scene.gltf, filepath=filepath)
+            call_quietly(
+                bpy.ops.import_scene.gltf, filepath=filepath, import_shading="NORMALS" if normals else "SMOOTH"
+            )
         case ".fbx" if bpy.app.version < (4, 5):
-            call_quietly(bpy.ops.import_scene.fbx, filepath=filepath)
+            call_quietly(bpy.ops.import_scene.fbx, filepath=filepath, use_custom_normals=normals)
         case ".fbx":
-            call_quietly(wm.fbx_import, filepath=filepath, validate_meshes=False)
-            _validate()
+            call_quietly(wm.fbx_import, filepath=filepath, validate_meshes=False, use_custom_normals=normals)
+            _check_meshes()
         case ".blend":
             call_quietly(wm.open_mainfile, filepath=filepath, load_ui=False, use_scripts=False)
             if bpy.context.mode != "OBJECT":
@@ -51,7 +57,7 @@ def import_file(path: Path) -> None:
                     obj for obj in bpy.data.objects if obj.type == "POINTCLOUD"
                 )
                 call_quietly(bpy.ops.object.convert, target="MESH")
-            _validate()
+            _check_meshes()
 
 
 def check_finite(vertices: np.ndarray) -> None:
@@ -107,7 +113,7 @@ def _import_obj(path: Path) -> str:
 
 def _check_indices(log: str) -> None:
     if "Invalid vertex index" in log or "Invalid PLY vertex index" in log:
-        raise ValueError("its faces refer to vertices that it does not have")
+        raise ValueError(_BAD_INDEX)
 
 
 def _check_stl(path: Path) -> None:
@@ -129,16 +135,20 @@ def _check_gltf(filepath: str) -> None:
     try:
         gltf = glTFImporter(filepath, {"import_user_extensions": []})
         gltf.read()
+        gltf.checks()
         primitives = [primitive for mesh in gltf.data.meshes or () for primitive in mesh.primitives]
         accessors = {primitive.attributes.get("POSITION") for primitive in primitives} - {None}
         check_vertex_count(sum(gltf.data.accessors[accessor].count for accessor in accessors))
         for accessor in accessors:
             check_finite(BinaryData.decode_accessor(gltf, accessor))
     except (RuntimeError, LookupError, TypeError, AssertionError, struct.error) as error:
+        if str(error).startswith(("Extension", "glTF version")):
+            raise HumansegError(f"Blender cannot import this kind of glTF: {error}") from error
         raise ValueError(str(error)) from error
 
 
-def _validate() -> None:
+def _check_meshes() -> None:
     for mesh in bpy.data.meshes:
         check_finite(positions(mesh))
-        mesh.validate()
+        if (corner_vertices(mesh).view(np.uint32) >= len(mesh.vertices)).any():
+            raise ValueError(_BAD_INDEX)

@@ -30,9 +30,17 @@ class MeshFile:
     mesh: SceneMesh
     layout: FileLayout
 
+    @property
+    def linked_files(self) -> list[Path]:
+        """The textures and libraries that the file refers to."""
+        return [Path(path) for path in bpy.utils.blend_paths(absolute=True, packed=True)]
 
-def open_file(path: Path) -> MeshFile:
-    """Replace the scene with this file, whose visible meshes are the person. Every error names the file."""
+
+def open_file(path: Path, normals: bool = True) -> MeshFile:
+    """Replace the scene with this file, whose visible meshes are the person. Every error names the file.
+
+    `normals` keeps the file's own normals. Leave them out for speed, unless the scene will be drawn or saved.
+    """
     suffix = path.suffix.lower()
     try:
         if not path.stat().st_size:
@@ -43,7 +51,7 @@ def open_file(path: Path) -> MeshFile:
         if listed is not None:
             check_finite(listed)
         clear_scene()
-        import_file(path)
+        import_file(path, normals)
         objects = visible_meshes()
         if not objects:
             raise HumansegError("it holds no visible mesh")

@@ -9,7 +9,6 @@ import itertools
 import os
 import re
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -17,7 +16,10 @@ from .limits import check_vertex_count
 
 _V_LINE = re.compile(rb"\n[ \t]*v[ \t]([^\n]*)")
 _INDEX_BASE = 4096  # Keeps both digits of an index exact in float32.
-_PLY_TYPES = {"char": "i1", "uchar": "u1", "int": "i4", "uint": "u4", "float": "f4"}  # numpy knows the other names.
+_PLY_TYPES = {
+    **dict(zip(("char", "uchar", "short", "ushort", "int", "uint", "float", "double"), "bBhHiIfd")),
+    **dict(zip(("int8", "uint8", "int16", "uint16", "int32", "uint32", "float32", "float64"), "bBhHiIfd")),
+}
 
 
 def obj_vertices(path: Path) -> np.ndarray:
@@ -29,7 +31,8 @@ def obj_vertices(path: Path) -> np.ndarray:
         raise ValueError("it has no `v` lines")
     if _is_cut(text):
         raise ValueError("it ends in the middle of a line")
-    return np.loadtxt(lines, usecols=(0, 1, 2), ndmin=2, encoding="latin-1")
+    # With no comment sign, since Windows writes NaN as `-1.#IND`, which must not read as -1.
+    return np.loadtxt(lines, usecols=(0, 1, 2), ndmin=2, encoding="latin-1", comments=None)
 
 
 def ends_with_newline(path: Path) -> bool:
@@ -66,8 +69,11 @@ def ply_vertices(path: Path) -> np.ndarray | None:
             raise ValueError("it does not start with a PLY header")
         lines = (line.decode("latin-1").split() for line in file)
         header = [words for words in itertools.takewhile(lambda words: words != ["end_header"], lines) if words]
-        layout = next((words[1] for words in header if words[0] == "format"), None)
+        layout = next((words[1:2] for words in header if words[0] == "format"), None)
         rows = [words for words in header if words[0] in ("element", "property")]
+        for words in rows:
+            if len(words) < 3 or (words[0] == "property" and words[1] not in (*_PLY_TYPES, "list")):
+                raise ValueError(f"its header has the line `{' '.join(words)}`")
         if not rows or rows[0][:2] != ["element", "vertex"]:
             return None
         count = int(rows[0][-1])
@@ -75,13 +81,12 @@ def ply_vertices(path: Path) -> np.ndarray | None:
         columns = {words[-1]: words[1] for words in itertools.takewhile(lambda words: words[0] == "property", rows[1:])}
         if not count or "list" in columns.values() or not columns.keys() >= set("xyz"):
             return None
-        if layout == "ascii":
+        if layout == ["ascii"]:
             axes = [list(columns).index(axis) for axis in "xyz"]
             vertices = np.loadtxt(file, usecols=axes, max_rows=count, ndmin=2)
         else:
-            order: Literal[">", "<"] = ">" if layout == "binary_big_endian" else "<"
-            row = [(name, np.dtype(_PLY_TYPES.get(kind, kind)).newbyteorder(order)) for name, kind in columns.items()]
-            table = np.fromfile(file, row, count)
+            order = ">" if layout == ["binary_big_endian"] else "<"
+            table = np.fromfile(file, [(name, order + _PLY_TYPES[kind]) for name, kind in columns.items()], count)
             vertices = np.stack([table[axis] for axis in "xyz"], axis=1, dtype=np.float64)
     if len(vertices) < count:
         raise ValueError(f"it ends after {len(vertices):,} of its {count:,} vertices")

@@ -113,6 +113,39 @@ def test_other_faults_are_named(shape, tmp_path, empty_scene, export, obj_text):
     refused(export(tmp_path / "camera.blend"), "no visible mesh")
 
 
+_PLY = "ply\nformat binary_little_endian 1.0\nelement vertex 1\nproperty float x\nproperty float y\n%s\nend_header\n"
+_USD = (
+    '#usda 1.0\ndef Mesh "m" {\npoint3f[] points = [(0,0,0), (1,0,0), (0,1,0)]\nint[] faceVertexCounts = [4]\n%s\n}\n'
+)
+_GLTF = '{"asset": {"version": "2.0"}, "extensionsUsed": ["EXT_new"], "extensionsRequired": ["EXT_new"]}'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.ply", _PLY % "property real z", "`property real z`"),
+        ("a.ply", _PLY % "property", "`property`"),
+        ("a.obj", "v 0 0 -1.#IND\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", "#IND"),
+        pytest.param(
+            *("a.usda", _USD % "int[] faceVertexIndices = [0, 1, 2, 7]", "vertices that it does not have"),
+            marks=pytest.mark.skipif(bpy.app.version >= (5, 1), reason="newer importers drop such a face"),
+        ),
+        ("a.gltf", _GLTF, "cannot import this kind of glTF.*EXT_new"),
+    ],
+    ids=["ply type", "ply line", "windows nan", "usd index", "gltf extension"],
+)
+def test_the_part_that_cannot_be_read_is_named(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    refused(tmp_path / name, cause)
+
+
+@pytest.mark.parametrize("name", ["a.glb", "a.fbx"])
+def test_leaving_out_the_normals_keeps_the_vertex_order(shape, name):
+    full, quick = (open_file(shape[1] / name, normals).layout for normals in (True, False))
+    assert_array_equal(quick.vertices, full.vertices)
+    assert_array_equal(quick.faces, full.faces)
+
+
 def test_too_many_vertices_are_refused_from_the_header(shape, tmp_path):
     header = f"ply\nformat binary_little_endian 1.0\nelement vertex {MAX_VERTICES + 1}\nproperty float x\nend_header\n"
     (tmp_path / "a.ply").write_text(header)
