@@ -81,7 +81,7 @@ def install(*extras: str) -> None:
     stamp, wanted = VENV / f"installed-{'-'.join(extras)}", (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
-    pip = PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--no-warn-conflicts", "--no-compile"
+    pip = PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--no-warn-conflicts"
     failure = (
         "pip failed: see its message above. It needs a network, and bpy has wheels only for Linux on x86-64, Windows "
         "and macOS."
