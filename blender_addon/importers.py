@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import struct
 import sys
 import tempfile
@@ -37,10 +38,7 @@ def import_file(path: Path, normals: bool = True) -> None:
             _check_stl(path)
             call_quietly(wm.stl_import, filepath=filepath, use_mesh_validate=False)
         case ".glb" | ".gltf":
-            _check_gltf(filepath)
-            call_quietly(
-                bpy.ops.import_scene.gltf, filepath=filepath, import_shading="NORMALS" if normals else "SMOOTH"
-            )
+            _import_gltf(filepath, normals)
         case ".fbx" if bpy.app.version < (4, 5):
             call_quietly(bpy.ops.import_scene.fbx, filepath=filepath, use_custom_normals=normals)
         case ".fbx":
@@ -127,7 +125,7 @@ def _check_stl(path: Path) -> None:
             raise ValueError("it neither has the size that its header states, nor ends in `endsolid`")
 
 
-def _check_gltf(filepath: str) -> None:
+def _import_gltf(filepath: str, normals: bool) -> None:
     """The importer always validates, so the positions are looked at first, through its own reader."""
     from io_scene_gltf2.io.imp.gltf2_io_binary import BinaryData
     from io_scene_gltf2.io.imp.gltf2_io_gltf import glTFImporter
@@ -135,14 +133,17 @@ def _check_gltf(filepath: str) -> None:
     try:
         gltf = glTFImporter(filepath, {"import_user_extensions": []})
         gltf.read()
-        gltf.checks()
         primitives = [primitive for mesh in gltf.data.meshes or () for primitive in mesh.primitives]
         accessors = {primitive.attributes.get("POSITION") for primitive in primitives} - {None}
         check_vertex_count(sum(gltf.data.accessors[accessor].count for accessor in accessors))
         for accessor in accessors:
             check_finite(BinaryData.decode_accessor(gltf, accessor))
-    except (RuntimeError, LookupError, TypeError, AssertionError, struct.error) as error:
-        if str(error).startswith(("Extension", "glTF version")):
+        del gltf  # It holds the whole file.
+        call_quietly(bpy.ops.import_scene.gltf, filepath=filepath, import_shading="NORMALS" if normals else "SMOOTH")
+    except HumansegError:
+        raise
+    except (RuntimeError, ValueError, LookupError, TypeError, AssertionError, struct.error) as error:
+        if re.search(r"^Extension |^glTF version|draco_bridge", str(error)):
             raise HumansegError(f"Blender cannot import this kind of glTF: {error}") from error
         raise ValueError(str(error)) from error
 
