@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
 from ..core.labels import MISSING
 from ..core.weights import FULL, Weights
 from .mesh_data import read_attribute
+from .node_chain import node_chain
 
 Members = tuple[np.ndarray, np.ndarray, np.ndarray]  # The vertex, the id and the weight of each member of a group.
 
@@ -59,32 +59,16 @@ def add_weights(obj: Object, names: dict[int, str], weights: Weights, rows: np.n
 
 
 def _read_with_nodes(mesh: Mesh, names: dict[int, str]) -> Members:
-    """Python has no bulk access to weights, so a scene of its own copies each group into an attribute."""
-    data = bpy.data
-    tree, holder = data.node_groups.new("humanseg", "GeometryNodeTree"), data.objects.new("humanseg", mesh)
-    scene = data.scenes.new("humanseg")
-    try:
-        for side in ("INPUT", "OUTPUT"):
-            tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-        geometry = tree.nodes.new("NodeGroupInput").outputs[0]
+    """Python has no bulk access to weights, so each group is copied into an attribute."""
+    with node_chain(mesh) as chain:
         for label, name in names.items():
-            group = tree.nodes.new("GeometryNodeInputNamedAttribute")
-            store = tree.nodes.new("GeometryNodeStoreNamedAttribute")
-            group.inputs["Name"].default_value, store.inputs["Name"].default_value = name, f"humanseg weight {label}"
-            tree.links.new(geometry, store.inputs["Geometry"])
-            tree.links.new(group.outputs["Attribute"], store.inputs["Value"])
-            geometry = store.outputs["Geometry"]
-        tree.links.new(geometry, tree.nodes.new("NodeGroupOutput").inputs[0])
-        holder.modifiers.new("humanseg", "NODES").node_group = tree
-        scene.collection.objects.link(holder)
-        scene.view_layers[0].update()
-        evaluated, parts = holder.evaluated_get(scene.view_layers[0].depsgraph).data, []
+            inputs = {"Name": f"humanseg weight {label}", "Value": chain.attribute(name)}
+            chain.then("GeometryNodeStoreNamedAttribute", inputs)
+        evaluated, parts = chain.evaluate().data, []
         for label in names:
             weights = read_attribute(evaluated, f"humanseg weight {label}", "FLOAT")
             assert weights is not None
             rows = np.flatnonzero(weights > 0)
             parts.append((rows, np.full(len(rows), label, np.uint8), weights[rows]))
-    finally:
-        data.batch_remove([scene, holder, tree])
     rows, ids, weights = map(np.concatenate, zip(*parts))
     return rows, ids, weights

@@ -1,9 +1,10 @@
 """The borders between parts: smoothing them, and deciding the faces and new vertices that lie on them."""
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from .labels import MISSING
-from .mesh import lengths, neighbour_mean
+from .mesh import lengths, neighbour_mean, sum_by
 from .weights import body_height
 from .welded import WeldedMesh, nearest_vertices
 
@@ -15,23 +16,37 @@ def smooth_borders(surface: WeldedMesh, labels: np.ndarray, width: float) -> np.
     mixed = surface.faces[(corners != corners[:, :1]).any(axis=1)]
     if not len(mixed):
         return labels
-    edge = np.median(lengths(surface.points[mixed[:, 0]] - surface.points[mixed[:, 1]]))
-    rounds = int(np.clip((width * body_height(surface) / max(edge, 1e-30)) ** 2, 2, 200))
-    mean = neighbour_mean(surface.faces, len(surface))
-    band = np.zeros(len(surface), np.float32)
-    band[mixed] = 1
-    for _ in range(round(1.5 * rounds**0.5)):
-        band = np.sign(mean @ band)
-    rows = np.flatnonzero(band)
-    mean = mean[rows][:, rows]
-    parts, columns = np.unique(own[rows], return_inverse=True)
-    votes = np.eye(len(parts), dtype=np.float32)[columns]
-    for _ in range(rounds):
-        votes = mean @ votes
-    votes[np.arange(len(rows)), columns] *= 1.01  # A tie changes nothing.
-    result = own.copy()
-    result[rows] = parts[votes.argmax(axis=1)]
+    edge = float(np.median(lengths(surface.points[mixed[:, 0]] - surface.points[mixed[:, 1]])))
+    present = np.bincount(own) > 0
+    columns = (np.cumsum(present) - 1)[own]
+    votes = np.eye(present.sum(), dtype=np.float32).take(columns, axis=0)
+    height = body_height(surface)
+    votes = _blurred(votes, surface.points, surface.faces, max(edge, 1e-5 * height), width * height)
+    votes[np.arange(len(own)), columns] *= 1.01  # A tie changes nothing.
+    result = np.flatnonzero(present).astype(np.uint8)[votes.argmax(axis=1)]
     return np.where((result != own)[surface.welded], result[surface.welded], labels)
+
+
+def _blurred(values: np.ndarray, points: np.ndarray, faces: np.ndarray, edge: float, width: float) -> np.ndarray:
+    """Values by point, averaged along the surface over about `width`, where edges are about `edge` long.
+
+    That takes (width / edge) squared rounds of averaging with neighbours, so a fine mesh has most of it done on a
+    coarser one, and the time stays linear.
+    """
+    mean, rounds = neighbour_mean(faces, len(points)), max(int((width / edge) ** 2), 2)
+    if rounds > 30:
+        cells = (np.floor(points / (3 * edge)).astype(np.int64) & 1023) @ (1, 1 << 10, 1 << 20)
+        within = mean.copy()
+        within.data[np.repeat(cells, np.diff(mean.indptr)) != cells.take(mean.indices)] = 0
+        within.eliminate_zeros()
+        count, group = connected_components(within, directed=False)  # Layers that share a cell stay apart.
+        sizes, coarse = np.bincount(group).astype(np.float32)[:, None], group.take(faces)
+        coarse = coarse[(coarse[:, 0] != coarse[:, 1]) | (coarse[:, 0] != coarse[:, 2])]
+        values, points = (sum_by(group, array, count) / sizes for array in (values, points))
+        values, rounds = _blurred(values, points, coarse, 2.5 * edge, width).take(group, axis=0), 5
+    for _ in range(rounds):
+        values = mean @ values
+    return values
 
 
 def face_labels(corner_labels: np.ndarray, starts: np.ndarray) -> np.ndarray:

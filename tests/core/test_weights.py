@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 
-from humanseg.core.borders import face_labels, nearest_known
+from humanseg.core.borders import face_labels, nearest_known, smooth_borders
 from humanseg.core.labels import MISSING
 from humanseg.core.weights import FULL, smooth_weights
 from humanseg.core.welded import WeldedMesh
@@ -58,6 +59,20 @@ def test_parts_that_may_not_blend_and_missing_labels_stay_hard():
     assert (smooth_weights(mesh, labels, REACH, np.zeros((256, 256), bool)).levels[:, 0] == FULL).all()
     labels[labels == 2] = MISSING
     assert (smooth_weights(mesh, labels, REACH).levels[:, 0] == FULL).all()
+
+
+@pytest.mark.parametrize("side", [60, 400])
+def test_smoothing_removes_the_same_specks_at_any_resolution_and_keeps_layers_apart(side):
+    y, x = np.mgrid[:side, :side].reshape(2, -1)
+    corner = np.flatnonzero((x < side - 1) & (y < side - 1))[:, None]
+    faces = np.concatenate([corner + np.array([0, 1, side + 1]), corner + np.array([0, side + 1, side])])
+    vertices = np.column_stack([x, y, 0 * x]) / side
+    speck, patch = (np.hypot(x / side - 0.25, y / side - at) < radius for at, radius in ((0.2, 0.025), (0.7, 0.15)))
+    labels = np.concatenate([np.where(speck | patch | (x >= side // 2), 2, 1), np.full(len(x), 3)]).astype(np.uint8)
+    layers = WeldedMesh(np.concatenate([vertices, vertices + 1e-4]), np.concatenate([faces, faces + len(x)]))
+    top, under = np.split(smooth_borders(layers, labels, 0.04), 2)
+    assert (top[speck] == 1).all() and (top[patch] == 2).mean() > 0.85 and (under == 3).all()
+    assert (top == labels[: len(x)])[x > 0.45 * side].mean() > 0.99
 
 
 def test_a_face_takes_its_commonest_label():
