@@ -32,6 +32,8 @@ def export(objects: Sequence[Object], path: Path, carrier: str, kind: Kind) -> N
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise HumansegError(f"cannot export {path.name}: use one of {', '.join(SUFFIXES)}")
+    if suffix.startswith(".usd") and not bpy.app.build_options.usd:
+        raise HumansegError("this Blender was built without USD: choose another format, or use blender.org's build")
     if kind not in label_sets(objects):
         raise HumansegError("the selection has no labels yet: press Segment Human first")
     with object_mode():
@@ -119,6 +121,7 @@ def _publish(copy: Object, suffix: str, carrier: str) -> None:
     for stored in stored_layers(copy).values():
         names, labels = stored.attributes, stored.label_set
         copy[f"{names['label']}_names"] = ",".join(labels.names)
+        remove_attribute(mesh, names["white"])
         if suffix == ".fbx" and carrier == "ATTRIBUTE":  # Colours are the only attributes that FBX has.
             copy[f"{names['label']}_colors"] = ",".join(rgb.tobytes().hex() for rgb in labels.colours[: len(labels)])
         else:

@@ -77,7 +77,7 @@ class StoredLayer:
     """Where a mesh keeps one layer. The names are the usual ones unless the artist had taken those."""
 
     set_name: str
-    attributes: dict[str, str]  # by role: "label", "color", "confidence" and "seal"
+    attributes: dict[str, str]  # by role: "label", "color", "confidence", "seal" and "white"
     weights: Groups = "NONE"
     groups: dict[str, str] = field(default_factory=dict)  # by part name
     counts: dict[str, int] = field(default_factory=dict)  # vertices, by part name

@@ -29,12 +29,14 @@ _ATTRIBUTES: dict[Kind, dict[str, str]] = {
         "color": "humanseg_color",
         "confidence": "humanseg_confidence",
         "seal": ".humanseg_seal",
+        "white": "humanseg_white",
     },
     "BODY": {
         "label": "humanseg_body",
         "color": "humanseg_body_color",
         "confidence": "humanseg_body_confidence",
         "seal": ".humanseg_body_seal",
+        "white": "humanseg_body_white",
     },
 }
 
@@ -187,6 +189,10 @@ def _write_attributes(mesh: Mesh, stored: StoredLayer, layer: Layer) -> None:
     write_attribute(mesh, names["confidence"], "FLOAT", layer.confidence)
     counts = np.bincount(labels, minlength=256)
     stored.counts = {name: int(count) for name, count in zip(layer.label_set.names, counts) if count}
+    # Where there is no material, glTF tints the mesh with its first colour attribute, whether active or not.
+    if not any(mesh.materials) and mesh.color_attributes.keys()[:1] in ([], [names["color"]]):
+        remove_attribute(mesh, names["color"])
+        write_attribute(mesh, names["white"], "FLOAT_COLOR", np.ones((len(labels), 4), np.float32))
     # FBX writes the colours of points before those of corners, and engines read the first.
     on_corners = any(it.domain == "CORNER" for it in mesh.color_attributes if it.name != names["color"])
     colours = linear_colours(layer.label_set).take(labels[corner_vertices(mesh)] if on_corners else labels, axis=0)

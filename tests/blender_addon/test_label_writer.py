@@ -74,11 +74,13 @@ def test_names_that_are_taken_are_left_alone(addon, sheet, give_labels, values, 
 @pytest.mark.parametrize(
     "colour", [None, ("POINT", "BYTE_COLOR"), ("CORNER", "BYTE_COLOR"), ("CORNER", "FLOAT_COLOR")], ids=str
 )
-def test_blenders_exporters_write_the_artists_colours(addon, sheet, give_labels, tmp_path, colour):
+@pytest.mark.parametrize("material", [False, True])
+def test_blenders_exporters_write_the_artists_colours(addon, sheet, give_labels, tmp_path, colour, material):
     obj, labels = sheet
     if colour:
         paint(obj, *colour)
-    obj.data.materials.append(addon.data.materials.new("Skin"))
+    if material:
+        obj.data.materials.append(addon.data.materials.new("Skin"))
 
     def exported():
         addon.ops.wm.obj_export(filepath=str(tmp_path / "a.obj"), export_colors=True)
@@ -95,7 +97,7 @@ def test_blenders_exporters_write_the_artists_colours(addon, sheet, give_labels,
         return np.unique(found[0].round(2), axis=0).tolist() if found else [[1, 1, 1, 1]]
 
     formats = [(addon.ops.export_scene.gltf, addon.ops.import_scene.gltf, "a.glb")]
-    formats += [(addon.ops.export_scene.fbx, addon.ops.import_scene.fbx, "a.fbx")] * bool(colour)
+    formats += [(addon.ops.export_scene.fbx, addon.ops.import_scene.fbx, "a.fbx")] * bool(colour or not material)
     before = [first_colour(*form) for form in formats], exported()
     give_labels([obj], labels)
     assert ([first_colour(*form) for form in formats], exported()) == before
@@ -143,7 +145,7 @@ def test_labels_of_format_1_open_and_newer_ones_are_refused(addon, sheet, tmp_pa
     seals = {3: (41 + 6) ** 5 % 262139, 6: (41 + 12) ** 5 % 262139, 14: (41 + 28 + 1) ** 5 % 262139}
     obj.data.attributes.new("a", "INT", "POINT").data.foreach_set("value", labels.tolist())
     obj.data.attributes.new(".d", "INT", "POINT").data.foreach_set("value", [seals[label] for label in labels])
-    names = {"label": "a", "color": "b", "confidence": "c", "seal": ".d"}
+    names = {"label": "a", "color": "b", "confidence": "c", "seal": ".d", "white": "e"}
     layer = {"set_name": "sapiens_v1", "attributes": names, "weights": "NONE", "groups": {}, "counts": {}}
     record = {"format_version": 1, "layers": {"PARTS": layer}, "vertex_count": 441, "split_from": ""}
     obj.data["humanseg"] = json.dumps(record)
