@@ -4,7 +4,6 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from ..core.errors import HumansegError
 from .missing import advice
@@ -27,11 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="humanseg", description=__doc__)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    modules = {
-        name: import_module(f".{name}_command", __package__)
-        for name in COMMANDS
-        if find_spec(f".{name}_command", __package__)
-    }
+    modules = {name: import_module(f".{name}_command", __package__) for name in COMMANDS}
     for name, module in modules.items():
         summary = (module.__doc__ or "").partition("\n")[0]
         module.add_arguments(commands.add_parser(name, help=summary, description=summary))
@@ -43,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return modules[args.command].run(args)
     except UsageError as error:
         commands.choices[args.command].error(str(error))
-    except HumansegError as error:
+    except (HumansegError, OSError) as error:
         print(f"humanseg: {error}", file=sys.stderr)
     except ImportError as error:
         print(f"humanseg: {advice(error)}", file=sys.stderr)

@@ -35,8 +35,9 @@ def run(args: argparse.Namespace) -> int:
     from .segment_job import SegmentJob
 
     sheet = None if previews else args.preview
-    job = SegmentJob(args.labels, args.model, args.refine, args.backbone, args.force, sheet)
-    if args.refine:
+    refine = args.refine and args.labels != "body"  # Views do not show the regions under the clothes.
+    job = SegmentJob(args.labels, args.model, refine, args.backbone, args.force, sheet)
+    if refine:
         from .downloads import ensure_backbone
 
         ensure_backbone(args.backbone, args.download)

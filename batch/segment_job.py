@@ -1,7 +1,7 @@
 """From one input file to its labelled output and its picture. bpy is imported only for the files that need it."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from ..core.ply import save_ply
 from ..core.steps import run
 from ..inference.model import load_model
 from ..inference.segmenter import Segmentation, segment
+from .paths import refuse_overwriting
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -35,6 +36,7 @@ class SegmentJob:
     force: bool
     sheet: Path | None  # one picture of all the inputs
     _thumbnails: list["Image"] = field(default_factory=list)
+    _linked: set[Path] = field(default_factory=set)
     _present: set[int] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -44,31 +46,28 @@ class SegmentJob:
     def segment(self, path: Path, output: Path, picture: Path | None) -> str:
         """Write the output and the picture, or neither. Returns a summary."""
         suffix = output.suffix.lower()
-        stored = LabelsFile.load(path) if path.suffix.lower() == ".npz" else None
-        opened = None
-        if stored and suffix != ".blend" and not self.refine:
-            vertices, faces = stored.vertices, stored.faces
-        else:
-            opened = _open(path, stored)
-            vertices, faces = opened.mesh.whole
-
-        result = segment(vertices, faces if len(faces) else None, self.labels, self.model)
+        source = _read(path, normals=self.refine or suffix == ".blend")
+        if not isinstance(source, LabelsFile):  # scan.png may well be the texture of scan.obj.
+            self._linked.update(source.linked_files)
+            refuse_overwriting(source.linked_files, filter(None, (output, picture)))
+        vertices, faces = (source.vertices, source.faces) if isinstance(source, LabelsFile) else source.mesh.whole
+        result = segment(vertices, faces, self.labels, self.model)
         if not result.is_person and not self.force:
             raise HumansegError("this does not look like one whole person. To label it anyway, add --force")
-        if opened and self.refine:
+        if self.refine:
             from ..blender_addon.refine import refine_steps
 
+            opened = _in_blender(path, source)
             result = run(refine_steps(opened.objects, opened.mesh, result, self.backbone))
 
         present = np.flatnonzero(np.bincount(result.labels)).tolist()
         with ExitStack() as written:
             if picture:
                 _draw(vertices, faces, result).save(written.enter_context(atomic_path(picture)), "PNG")
-            if opened and suffix == ".blend":
-                _save_blend(opened, result, output)
+            if suffix == ".blend":
+                _save_blend(_in_blender(path, source), result, path, output)
             else:
-                labelled = _labels_file(opened, stored, result)
-                (save_ply if suffix == ".ply" else LabelsFile.save)(labelled, output)
+                (save_ply if suffix == ".ply" else LabelsFile.save)(_labels_file(source, result), output)
         if self.sheet:
             self._present.update(present)
             small = {"title": path.name, "height": 280, "views": (0, 180), "with_legend": False}
@@ -79,35 +78,39 @@ class SegmentJob:
         if self.sheet and self._thumbnails:
             from ..core.preview import legend, sheet
 
+            refuse_overwriting(self._linked, [self.sheet])
             people = sheet(self._thumbnails, _SHEET_COLUMNS)
             key = legend(label_set(self.labels), sorted(self._present), min(people.height, 560))
             with atomic_path(self.sheet) as partial:
                 sheet([people, key], 2).save(partial, "PNG")
 
 
-def _open(path: Path, stored: LabelsFile | None) -> "MeshFile":
-    from ..blender_addon.mesh_files import open_arrays, open_file
+def _read(path: Path, normals: bool) -> "LabelsFile | MeshFile":
+    if path.suffix.lower() == ".npz":
+        return LabelsFile.load(path)
+    from ..blender_addon.mesh_files import open_file
 
-    return open_arrays(path, stored.vertices, stored.faces) if stored else open_file(path)
+    return open_file(path, normals)
 
 
-def _labels_file(opened: "MeshFile | None", stored: LabelsFile | None, result: Segmentation) -> LabelsFile:
+def _in_blender(path: Path, source: "LabelsFile | MeshFile") -> "MeshFile":
+    from ..blender_addon.mesh_files import open_arrays
+
+    return open_arrays(path, source.vertices, source.faces) if isinstance(source, LabelsFile) else source
+
+
+def _labels_file(source: "LabelsFile | MeshFile", result: Segmentation) -> LabelsFile:
     found = {name: getattr(result, name) for name in ("labels", "names", "confidence", "body", "joints", "rotation")}
-    if opened:
-        found = vars(opened.layout.labels_file(**found))
-    if not stored:
-        return LabelsFile(**found)
-    mesh = {name: getattr(stored, name) for name in ("vertices", "faces", "object_names", "object_offsets")}
-    return LabelsFile(**found | mesh)
+    return replace(source, fine=None, **found) if isinstance(source, LabelsFile) else source.layout.labels_file(**found)
 
 
-def _save_blend(opened: "MeshFile", result: Segmentation, output: Path) -> None:
+def _save_blend(opened: "MeshFile", result: Segmentation, path: Path, output: Path) -> None:
     from ..blender_addon.label_record import Layer
     from ..blender_addon.label_writer import write_labels
     from ..blender_addon.mesh_files import save_blend
 
     write_labels(opened.objects, opened.mesh, [Layer.of(result)])
-    save_blend(output)
+    save_blend(output, path)
 
 
 def _draw(vertices: np.ndarray, faces: np.ndarray, result: Segmentation, **options: Any) -> "Image":

@@ -19,6 +19,8 @@ from ..core.limits import check_vertex_count
 from ..core.vertex_lists import write_obj_without_bom
 from .scene_mesh import corner_vertices, positions
 
+# Blender's validation is off where it can be: it doubles the time, turns NaN into 0, and hides bad faces.
+UNVALIDATED = (".obj", ".stl", ".fbx", ".usd", ".usda", ".usdc", ".usdz")
 _BAD_INDEX = "its faces refer to vertices that it does not have"
 
 
@@ -28,7 +30,6 @@ def import_file(path: Path, normals: bool = True) -> None:
     Without the file's own `normals`, which only shading needs, glTF and FBX take half the time or less.
     """
     wm, filepath = bpy.ops.wm, str(path.absolute())
-    # Blender's validation is off where it can be: it doubles the time, turns NaN into 0, and hides bad faces.
     match path.suffix.lower():
         case ".obj":
             _check_indices(_import_obj(path))

@@ -14,7 +14,7 @@ from ..core.file_layout import FileLayout
 from ..core.files import atomic_path
 from ..core.limits import SUFFIXES, check_vertex_count
 from ..core.vertex_lists import ends_with_newline, obj_numbers, obj_vertices, ply_vertices, write_numbered_obj
-from .importers import call_quietly, check_finite, import_file
+from .importers import UNVALIDATED, call_quietly, check_finite, import_file
 from .scene_mesh import SceneMesh, positions, read_objects, visible_meshes
 
 _TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
@@ -84,9 +84,9 @@ def open_arrays(path: Path, vertices: np.ndarray, faces: np.ndarray) -> MeshFile
     return _in_listed_order(path, [obj], vertices)
 
 
-def save_blend(path: Path) -> None:
-    """Write the scene whole, or leave what was there."""
-    if not bpy.data.filepath:  # The scene was imported, perhaps without validation.
+def save_blend(path: Path, source: Path) -> None:
+    """Write the scene that was opened from `source` whole, or leave what was there."""
+    if source.suffix.lower() in UNVALIDATED:
         for mesh in bpy.data.meshes:
             mesh.validate()
     with atomic_path(path) as partial:
