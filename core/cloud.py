@@ -6,7 +6,7 @@ import numpy as np
 
 from .mesh import sum_by, unit
 from .sampling import windowed_fps
-from .surface import kd_tree
+from .surface import SAMPLES, kd_tree
 from .visibility import OuterSurface
 
 # A point's features: position (3), mean normal (3), spread of the normals (6), curvature (6), and scalars (6).
@@ -23,6 +23,11 @@ class CloudShape:
     neighbours: tuple[int, ...] = (8, 16, 16, 16)
 
     @property
+    def samples(self) -> int:
+        """How many surface samples the points are chosen from."""
+        return max(SAMPLES, 4 * self.points)
+
+    @property
     def sizes(self) -> list[int]:
         return [self.points // 4**level for level in range(len(self.neighbours))]
 
@@ -33,6 +38,7 @@ class Cloud:
 
     features: np.ndarray  # (N, FEATURES) float32
     graph: dict[str, np.ndarray]  # near{l}: within level l; down{l}: from l into l - 1; up{l}: from l - 1 into l
+    seeds: np.ndarray  # (N,) the surface sample at the heart of each point's cell
     cell: np.ndarray  # (samples,) the point that each surface sample belongs to
 
     @property
@@ -103,4 +109,4 @@ def make_cloud(surface: OuterSurface, shape: CloudShape, seeds: np.ndarray | Non
         if level:
             graph[f"down{level}"] = trees[level - 1].query(tree.data, neighbours)[1]
             graph[f"up{level}"] = tree.query(trees[level - 1].data, 3)[1]
-    return Cloud(features, graph, cell)
+    return Cloud(features, graph, seeds, cell)

@@ -141,11 +141,21 @@ BODY = LabelSet(
 )  # fmt: skip
 LABEL_SETS = {labels.name: labels for labels in (SAPIENS_V1, SAPIENS_V2, CIHP, BODY)}
 
+_SKIN = {
+    "head": "face", "neck": "neck", "chest": "torso", "abdomen": "torso", "hips": "torso", "upper_arm": "arm",
+    "forearm": "arm", "thigh": "leg", "shin": "leg",
+}  # fmt: skip
+# By id in BODY: the fine class of that region's bare skin.
+SKIN_OF_REGION = np.array(
+    [FINE.id(next((n.replace(part, skin) for part, skin in _SKIN.items() if part in n), n)) for n in BODY.names]
+)
+
 # `spine` is where the abdomen starts and `chest` where the chest does; `neck` and `head` are the bases of those parts.
 JOINTS = (
     "pelvis", "spine", "chest", "neck", "head", "head_top",
     *_sided("shoulder", "elbow", "wrist", "fingertip", "hip", "knee", "ankle", "toe"),
 )  # fmt: skip
+MIRRORED_JOINTS = [JOINTS.index(other_side(name)) for name in JOINTS]
 
 
 def label_set(name: str) -> LabelSet:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .errors import HumansegError
 from .files import atomic_path
-from .labels import FINE, LABEL_SETS, MISSING, LabelSet
+from .labels import BODY, FINE, LABEL_SETS, MISSING, SAPIENS_V1, SAPIENS_V2, LabelSet
 
 FORMAT_VERSION = 1
 
@@ -39,6 +39,19 @@ class LabelsFile:
                 return labels
         raise HumansegError(f"these class names are not those of {', '.join(LABEL_SETS)}: {', '.join(self.names)}")
 
+    def labels_in(self, wanted: LabelSet) -> np.ndarray:
+        """(V,) ids in a label set: the file's own, its body regions, or a merge of finer classes."""
+        if wanted.names == self.names:
+            return self.labels
+        if wanted is BODY and self.body is not None:
+            return self.body
+        if wanted is not BODY and self.fine is not None:
+            return wanted.merge(self.fine)
+        if wanted is SAPIENS_V1 and self.label_set is SAPIENS_V2:
+            mouth = (self.labels >= len(wanted)) & (self.labels != MISSING)
+            return np.where(mouth, wanted.id("face_neck"), self.labels)
+        raise HumansegError(f"it is labelled in {self.label_set.name}, which does not give {wanted.name} labels")
+
     def save(self, path: str | Path) -> None:
         """Write the file whole, or leave what was there."""
         arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if value is not None}
@@ -50,11 +63,11 @@ class LabelsFile:
 
     @classmethod
     def load(cls, path: str | Path) -> "LabelsFile":
-        """Read a labels file. Only `vertices`, `faces`, `labels` and `names` are required, so any tool can write one."""
+        """Read a labels file. It needs only `vertices`, `faces`, `labels` and `names`, so any tool can write one."""
         try:
-            with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:  # type: ignore[arg-type]
                 version = int(archive.get("format_version", FORMAT_VERSION))
-                arrays = {field.name: archive[field.name] for field in fields(cls) if field.name in archive}
+                arrays: dict[str, Any] = {each.name: archive[each.name] for each in fields(cls) if each.name in archive}
         except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise HumansegError(f"{path} is not a readable labels file: {error}") from error
         if version > FORMAT_VERSION:
@@ -65,8 +78,22 @@ class LabelsFile:
             arrays[name] = tuple(arrays[name].tolist())
         result = cls(**arrays)
         labels = result.labels
-        if result.vertices.shape != (len(labels), 3) or result.faces.max(initial=-1) >= len(labels):
+        if (
+            result.vertices.shape != (*labels.shape, 3)
+            or labels.ndim != 1
+            or labels.dtype.kind not in "iu"
+            or result.faces.max(initial=-1) >= len(labels)
+        ):
             raise HumansegError(f"{path} is damaged: its vertices, faces and labels do not match")
         if ((labels < 0) | (labels >= len(result.names)) & (labels != MISSING)).any():
             raise HumansegError(f"{path} is damaged: it has labels with no name")
         return result
+
+
+def find_labels_files(folder: Path) -> list[Path]:
+    """Every .npz under a folder, in order, but for hidden ones and those in hidden folders."""
+    paths = [path for path in folder.rglob("*") if path.suffix.lower() == ".npz"]
+    paths = [path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
+    if not paths:
+        raise HumansegError(f"{folder} has no labels files (.npz)" if folder.is_dir() else f"{folder} is not a folder")
+    return sorted(paths)

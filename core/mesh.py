@@ -32,6 +32,14 @@ def sum_by(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     return sparse.csc_array((np.ones(rows, values.dtype), groups, np.arange(rows + 1)), (count, rows)) @ values
 
 
+def weighted_rows(columns: np.ndarray, weights: np.ndarray, width: int) -> sparse.csr_array:
+    """The (N, width) matrix whose rows hold `weights` (N, K) at `columns` (N, K)."""
+    rows, each = columns.shape
+    return sparse.csr_array(
+        (weights.astype(np.float32).ravel(), columns.ravel(), np.arange(rows + 1) * each), (rows, width)
+    )
+
+
 def vertex_areas(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(V,) a third of the area of the faces around each vertex."""
     return np.bincount(faces.ravel(), np.repeat(lengths(area_vectors(vertices, faces)) / 3, 3), len(vertices))

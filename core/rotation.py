@@ -6,15 +6,13 @@ from .mesh import unit
 
 
 def nearest_rotation(matrices: np.ndarray) -> np.ndarray:
-    """The rotations closest to (..., 3, 3) matrices. Never a reflection, which would swap left and right."""
+    """The rotations closest to (..., 3, 3) matrices. Never a reflection, which would swap left and right.
+
+    For `target.T @ source` this is Kabsch's fit of one set of directions to another.
+    """
     u, _, vt = np.linalg.svd(matrices)
     u[..., 2] *= np.sign(np.linalg.det(u @ vt))[..., None]
     return u @ vt
-
-
-def kabsch(source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The rotation R for which `source @ R.T` best matches `target`, both (N, 3), once they are centred."""
-    return nearest_rotation((target - target.mean(axis=0)).T @ (source - source.mean(axis=0)))
 
 
 def rotation_between(source: np.ndarray, target: np.ndarray) -> np.ndarray:

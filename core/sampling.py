@@ -1,6 +1,7 @@
 """Spreading points evenly: over a surface by area, and over a cloud by windowed farthest point sampling."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -65,11 +66,16 @@ def morton_codes(points: np.ndarray) -> np.ndarray:
     return codes
 
 
+def sort_codes(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The indices that sort uint32 codes, and the sorted codes. Much faster than an argsort."""
+    keys = codes.astype(np.uint64) << np.uint64(32) | np.arange(len(codes), dtype=np.uint64)
+    keys.sort()
+    return (keys & np.uint64(0xFFFFFFFF)).view(np.int64), keys >> np.uint64(32)
+
+
 def morton_order(points: np.ndarray) -> np.ndarray:
     """The indices that sort the points along the Morton curve."""
-    keys = morton_codes(points).astype(np.uint64) << np.uint64(32) | np.arange(len(points), dtype=np.uint64)
-    keys.sort()  # Much faster than an argsort.
-    return (keys & np.uint64(0xFFFFFFFF)).astype(np.intp)
+    return sort_codes(morton_codes(points))[0]
 
 
 def windowed_fps(points: np.ndarray, count: int, window: int = MAX_WINDOW) -> np.ndarray:
@@ -112,7 +118,7 @@ def _farthest(windows: np.ndarray, padding: np.ndarray, rounds: int) -> np.ndarr
     nearest = np.where(padding, -np.inf, np.inf).astype(np.float32)
     each = np.arange(len(windows))
     picks = np.zeros((rounds, len(windows)), np.intp)
-    for last, following in zip(picks, picks[1:]):
+    for last, following in pairwise(picks):
         np.minimum(nearest, (rows[each, last] @ columns)[:, 0], out=nearest)
         nearest[each, last] = -np.inf
         nearest.argmax(axis=1, out=following)

@@ -17,6 +17,7 @@ class OuterSurface(Samples):
     """Samples whose normals point outward."""
 
     exposure: np.ndarray  # (N,) about the share of the sky that each one sees
+    hidden: float  # the share of the whole surface that was dropped
 
 
 def _view_axes(count: int) -> np.ndarray:
@@ -63,4 +64,4 @@ def outer_surface(samples: Samples, views: int = 14) -> OuterSurface:
     seen = np.flatnonzero(most > _HIDDEN)
     kept = samples[seen]
     outward = kept.normals * np.where(front >= back, np.float32(1), np.float32(-1))[seen, None]
-    return OuterSurface(kept.points, outward, kept.vertex, kept.area, most[seen])
+    return OuterSurface(kept.points, outward, kept.vertex, kept.area, most[seen], 1 - len(seen) / len(most))

@@ -6,16 +6,24 @@ import numpy as np
 
 from ..core.cloud import CloudShape, feature_transform, make_cloud
 from ..core.files import atomic_path
-from ..core.labels import BODY, FINE, JOINTS, LABEL_SETS, MISSING, SAPIENS_V1
+from ..core.labels import BODY, FINE, JOINTS, LABEL_SETS, MISSING, SAPIENS_V1, LabelSet
 from ..core.labels_file import LabelsFile
 from ..core.sampling import windowed_fps
-from ..core.surface import SAMPLES, prepare_surface
+from ..core.surface import prepare_surface
 from ..core.visibility import OuterSurface
 
 Example = dict[str, np.ndarray]
 
 PART_SETS = (FINE, *(labels for labels in LABEL_SETS.values() if labels is not BODY))  # by an example's `label_set`
 VOTES = 4  # A point's target is this many labels from its cell, which tells the network where a border crosses it.
+
+_ARMS, _HANDS = ("left_arm", "right_arm"), ("left_hand", "right_hand")
+_OVERSAMPLED = {
+    "cihp": dict.fromkeys((*_ARMS, "face", "hair"), 0.05),
+    "sapiens_v1": dict.fromkeys(_ARMS + _HANDS, 0.05),
+    "sapiens_v2": dict.fromkeys(_ARMS + _HANDS, 0.05) | dict.fromkeys(("lip", "teeth", "tongue"), 0.025),
+    "body": dict.fromkeys(_HANDS, 0.05),
+}
 
 
 def _votes(cell: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
@@ -39,11 +47,14 @@ def _oversampled(surface: OuterSurface, labels: np.ndarray, shares: dict[int, fl
 
 
 def make_example(
-    mesh: LabelsFile, shape: CloudShape, oversample: dict[str, float] | None = None, is_person: bool = True
+    mesh: LabelsFile, shape: CloudShape, oversample: LabelSet | None = None, is_person: bool = True
 ) -> Example:
-    """The upright cloud of a mesh that has its `rotation`, and whichever targets the mesh has."""
+    """The upright cloud of a mesh that has its `rotation`, and whichever targets the mesh has.
+
+    With `oversample`, that label set's small parts get more than their share of the points.
+    """
     assert mesh.rotation is not None
-    surface, placement = prepare_surface(mesh.vertices, mesh.faces, max(SAMPLES, 4 * shape.points))
+    surface, placement = prepare_surface(mesh.vertices, mesh.faces, shape.samples)
     labels, missing = mesh.label_set, np.full(len(mesh.labels), MISSING, np.uint8)
     part_set, parts, body = labels, mesh.labels, missing if mesh.body is None else mesh.body
     if labels is BODY:
@@ -52,8 +63,8 @@ def make_example(
         part_set, parts = FINE, mesh.fine
     seeds = None
     if oversample:
-        shares = {labels.id(name): share for name, share in oversample.items() if name in labels.names}
-        seeds = _oversampled(surface, mesh.labels[surface.vertex], shares, shape.points)
+        shares = {oversample.id(name): share for name, share in _OVERSAMPLED[oversample.name].items()}
+        seeds = _oversampled(surface, mesh.labels_in(oversample)[surface.vertex], shares, shape.points)
     cloud = make_cloud(surface, shape, seeds)
     upright = mesh.rotation @ placement.rotation.T
     joints = np.full((len(JOINTS), 3), np.nan) if mesh.joints is None else placement.apply(mesh.joints) @ upright.T

@@ -86,6 +86,9 @@ def add_bag(figure: Figure) -> None:
         centre = np.array([0, back + half[1] - 0.025, figure.level(rng.uniform(0.48, 0.56)) - half[2]])
         strap = np.maximum(np.abs(np.abs(x) - 0.1 - np.maximum(0.45 - z, 0) * 0.4) - 0.018, 0.3 - z)
         figure.add_rigid("accessory", _lumpy(figure, half) + centre, "spine_03")
+        for _ in range(rng.poisson(1.2)):  # Pockets.
+            spot = centre + half * [rng.uniform(-1, 1), rng.uniform(0.6, 1), rng.uniform(-0.7, 0.7)]
+            figure.add_rigid("accessory", _lumpy(figure, half * rng.uniform(0.25, 0.6, 3)) + spot, "spine_03")
         if figure.chance(0.3):
             roll = np.linspace([-1, 0, 0], [1, 0, 0], 6) * rng.uniform(0.15, 0.25) + centre + [0, 0, half[2] + 0.03]
             figure.add_rigid("accessory", tube(roll, rng.uniform(0.04, 0.07), 14), "spine_03")

@@ -21,6 +21,7 @@ class Body:
     adult: bool
     heavy: bool
     mouth_open: bool
+    stylised: bool
 
 
 def _three_levels(value: float) -> dict[str, float]:
@@ -71,7 +72,7 @@ def random_body(rng: np.random.Generator, template: Template, stylised: bool) ->
             base[moved] += np.float32(amount) * offsets
     base = _reproportioned(rng, template, base, 1.0 if stylised else 0.2, rng.uniform(1, 1.18) if heavy else 1)
     base *= 1.67 / np.ptp(base[template.faces[:, 0], 2])  # One size, so that garments' measures suit every body.
-    return Body(base, female, adult, heavy, mouth_open)
+    return Body(base, female, adult, heavy, mouth_open, stylised)
 
 
 def _reproportioned(

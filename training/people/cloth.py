@@ -8,7 +8,7 @@ from scipy.ndimage import map_coordinates
 from ...core.mesh import lengths, unit, vertex_normals
 from .figure import Figure
 from .makehuman import BODY_VERTICES
-from .shapes import angles, column, hang, log_uniform, loft, noise, outward, ramp, wrap
+from .shapes import angles, column, hang, loft, log_uniform, noise, outward, ramp, wrap
 from .template import SIDES
 
 
@@ -22,8 +22,8 @@ class Cloth:
     def random(cls, figure: Figure, tight: float) -> "Cloth":
         """A cloth that is skin-tight with that chance. Folds are drawn apart from the fit, and may be absent."""
         rng = figure.rng
-        slack = rng.uniform(0, 0.12) if figure.chance(tight) else rng.beta(1.8, 1.7)
-        thickness = log_uniform(rng, 0.0015, 0.006) + slack * rng.uniform(0, 0.012) + 0.003 * figure.low_poly
+        slack = rng.uniform(0, 0.12) if figure.chance(tight * (1 if figure.fine else 1.4)) else rng.beta(1.8, 1.7)
+        thickness = log_uniform(rng, 0.001, 0.006) + slack * rng.uniform(0, 0.012) + 0.002 * figure.low_poly
         plain = figure.chance(0.15 if figure.fine else 0.45)
         return cls(slack, thickness, 0.0 if plain else log_uniform(rng, 0.0013, 0.005) * (1 + 2.5 * slack))
 
@@ -115,6 +115,27 @@ def folds(rng: np.random.Generator, points: np.ndarray, cloth: Cloth) -> np.ndar
     return result * cloth.folds
 
 
+def _creases(rng: np.random.Generator, points: np.ndarray, faces: np.ndarray, slack: float) -> np.ndarray:
+    """The height of short, sharp creases, in bunches. Tight cloth has them too: it pulls them level."""
+    bunches = rng.integers(len(points), size=rng.integers(6, 32))
+    sizes = rng.integers(1, 6, len(bunches))
+    count = sizes.sum()
+    normals = np.repeat(vertex_normals(points, faces)[bunches], sizes, axis=0)
+    slants = np.repeat(rng.normal(0, 0.3 + slack, len(bunches)), sizes) + rng.normal(0, 0.15, count)
+    level = unit(np.cross(normals, [0, 0.01, 1]))
+    along = level * np.cos(slants)[:, None] + np.cross(normals, level) * np.sin(slants)[:, None]
+    across = np.cross(normals, along)
+    centres = np.repeat(points[bunches], sizes, axis=0) + (along + across) * rng.normal(0, 0.03, (count, 1))
+    widths = rng.uniform(0.006, 0.012 + 0.01 * slack, count)
+    u, v, depth = (
+        points @ axis.T.astype(np.float32) - np.einsum("ij,ij->i", centres, axis).astype(np.float32)
+        for axis in (along / rng.uniform(0.03, 0.11, (count, 1)), across / widths[:, None], normals / 0.06)
+    )
+    v += u * u * rng.normal(0, 0.6, count).astype(np.float32)
+    profile = (1 + v * rng.normal(0, 1, count).astype(np.float32)) * np.exp(-np.minimum(u * u + v * v + depth**2, 30))
+    return profile @ (widths * rng.uniform(0.3, 1, count) * rng.uniform(0.2, 0.55 + 0.4 * slack)).astype(np.float32)
+
+
 def _trimmings(figure: Figure, points: np.ndarray, inside: np.ndarray, legs: bool) -> np.ndarray:
     """The height of cuffs, pockets, plackets, seams and quilting at points that lie `inside` metres from a border."""
     rng = figure.rng
@@ -134,6 +155,8 @@ def _trimmings(figure: Figure, points: np.ndarray, inside: np.ndarray, legs: boo
             rng.uniform(0.04, 0.08),
         ]
         result += box.all(axis=1) * log_uniform(rng, 0.002, 0.015)
+    if not legs and figure.body.female and figure.body.adult and figure.chance(0.25):  # A bra shows through.
+        result += (np.abs(z - rng.uniform(0.34, 0.38)) < rng.uniform(0.015, 0.04)) * rng.normal(0, 0.003)
     if figure.chance(0.3):
         result += np.exp(-(((y + 0.015) / 0.006) ** 2)) * rng.normal(0, 0.002)
     if not legs and figure.chance(0.06):
@@ -155,6 +178,8 @@ def add_garment(
         return
     points, inside, skin = piece.bind @ figure.template.hanging, -(piece.bind @ field), piece.bind @ figure.skin
     lift = folds(rng, points, cloth)
+    if not figure.low_poly and figure.chance(0.8 if figure.fine else 0.3):
+        lift += _creases(rng, points, piece.faces, cloth.slack)
     lift = np.where(lift < 0, lift * ramp(inside, 0, 0.05), lift) + _trimmings(figure, points, inside, legs)
     vertices = piece.vertices + vertex_normals(piece.vertices, piece.faces) * lift[:, None]
     under = skin + piece.bind @ (figure.normals * figure.height[:, None])

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...core.mesh import neighbour_mean, unit, vertex_normals
+from ...core.mesh import neighbour_mean, unit, vertex_normals, weighted_rows
 from .assets import Assets
 from .bodies import Body
 from .makehuman import BASE_VERTICES, BODY_VERTICES
-from .pieces import Piece, weighted_rows
+from .pieces import Piece
 from .shapes import grid_mesh, noise, ramp
 from .wearables import Wearable
 
@@ -44,6 +44,8 @@ class Figure:
         mirrored = np.abs(template.hanging[:, :1]) * [1, 0, 0] + template.hanging * [0, 1, 1]
         lift = relief * rng.uniform(-1, 0.9) + noise(rng, mirrored, (0.13, 0.13, 0.2)) * rng.uniform(0, 0.003)
         lift += noise(rng, mirrored, 0.07) * rng.uniform(0, 0.0009)
+        if self.body.stylised:  # Sculpted limbs and trunks are lumpier or plainer than real ones.
+            lift += noise(rng, mirrored, (0.25, 0.25, 0.3)) * rng.uniform(0, 0.007) - relief * rng.uniform(0, 0.5)
         if self.body.heavy:
             x, y, z = template.vertices.T
             for _ in range(rng.integers(4)):
@@ -59,8 +61,9 @@ class Figure:
 
     def level(self, neutral_z: float) -> float:
         """The height on this body of a height on the neutral figure."""
-        near = (np.abs(self.template.vertices[:, 2] - neutral_z) < 0.015) & (self.template.arms < 0.1)
-        return float(self.base[:BODY_VERTICES][near[:BODY_VERTICES], 2].mean())
+        gaps = (np.abs(self.template.vertices[:, 2] - neutral_z) + self.template.arms)[:BODY_VERTICES]
+        near = np.argpartition(gaps, 40)[:40]
+        return float((self.base[near, 2] - self.template.vertices[near, 2]).mean() + neutral_z)
 
     def outside(self, mask: np.ndarray) -> np.ndarray:
         """(N, 3) the outside of what is worn over those base vertices."""

@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter
 
 from .figure import Figure
 from .makehuman import BODY_VERTICES
-from .shapes import choose, log_uniform, loft, noise, ramp, wrap
+from .shapes import choose, loft, log_uniform, noise, ramp, wrap
 from .template import SIDES
 
 
@@ -20,7 +20,7 @@ def _add_lasts(figure: Figure, label: str, top: float, thickness: float, sole: f
         points = figure.outside(mask)
         floor, ceiling = points[:, 2].min(), figure.level(top) + thickness
         heights = floor + (ceiling - floor) * np.linspace(1, 0, 24) ** (1.6 if top > -0.68 else 1)
-        lowered = points - [0, 0, 1] * ramp(points[:, 2:], floor + 0.012, floor + 0.03) * -thickness
+        lowered = points + ramp(points[:, 2:], floor + 0.012, floor + 0.03) * [0, 0, thickness]
         slices = [lowered[np.argsort(np.abs(lowered[:, 2] - height))[:80]] for height in heights]
         centres = np.array([(part.min(axis=0) + part.max(axis=0)) / 2 for part in slices])
         centres[:, :2] = gaussian_filter(centres[:, :2], (3, 0), mode="nearest")

@@ -9,7 +9,7 @@ from ...core.mesh import unit
 from ...core.surface import kd_tree
 from .figure import Figure
 from .makehuman import BODY_VERTICES
-from .shapes import angles, blob, choose, column, curve, hang, log_uniform, loft, noise, outward, ramp, tube, wrap
+from .shapes import angles, blob, choose, column, curve, hang, loft, log_uniform, noise, outward, ramp, tube, wrap
 
 _CENTRE = np.array([0, -0.05, 0.75])  # of the neutral skull
 
@@ -73,7 +73,7 @@ class Head:
         kind = choose(rng, short=4 if long < 1 else 1, long=long, tied=long * 0.6, big=0.5)
         thickness = rng.uniform(0.025, 0.07) if kind == "big" else log_uniform(rng, 0.005, 0.03)
         thickness = min(thickness, 0.008) if under_hat else thickness
-        curls = log_uniform(rng, 0.002, 0.012) * figure.chance(0.35)
+        curls = log_uniform(rng, 0.002, 0.016) * figure.chance(0.35)
         strands = log_uniform(rng, 0.0005, 0.004)
         field = self._hairline(kind == "long" or figure.chance(0.15))
         volume = ramp(field, 0.004, -rng.uniform(0.008, 0.045)) * (1 - rng.uniform(0, 0.7) * ramp(self.z, 0.82, 0.7))
@@ -99,7 +99,7 @@ class Head:
         fall = np.linspace(0, 1, rings)[:, None]
         under = (self.z > end - 0.03) & (np.abs(template.vertices[:, 0]) < rng.uniform(0.09, 0.13))
         radii = hang(wrap(figure.outside(under), centres, around), rng.uniform(0, 0.002))
-        volume = log_uniform(rng, 0.005, 0.04) + curls * rng.uniform(0, 6)
+        volume = log_uniform(rng, 0.005, 0.04) + curls * rng.uniform(0, 9)
         radii += volume * np.sin(np.pi * fall * rng.uniform(0.55, 0.95)) + 0.008 * ramp(fall, 0, 0.2) - 0.003
         theta, grid = angles(around), loft(centres, radii)
         ring = outward(theta)
@@ -161,7 +161,9 @@ class Head:
         tilt = rng.uniform(0.05, 0.25) if kind in ("cap", "brimmed") else rng.uniform(0.25, 0.55)
         field = rng.uniform(0.745, 0.765) + 0.015 * (kind in ("cap", "brimmed")) - tilt * y - self.z
         field = np.where(self.z > 0.62, field, 0.1)
-        gap = {"tight": 0.003, "helmet": rng.uniform(0.015, 0.035)}.get(kind, rng.uniform(0.005, 0.014))
+        gap = {"tight": rng.uniform(0.002, 0.005), "helmet": rng.uniform(0.015, 0.035)}.get(
+            kind, rng.uniform(0.005, 0.014)
+        )
         height = figure.height.clip(0, 0.012) * (self.z > 0.62) + gap
         height = height + ramp(self.z, 0.79, 0.85) * rng.uniform(0, 0.04) * (kind in ("beanie", "cap"))
         height += (field > -0.035) * rng.uniform(0, 0.008) * (kind == "beanie")

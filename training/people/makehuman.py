@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from scipy import sparse
 
-from .pieces import weighted_rows
+from ...core.mesh import weighted_rows
 
 Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]], np.float32)  # `points @ Y_UP` has Z up
 TO_METRES = Y_UP / 10
@@ -20,7 +20,7 @@ def read_obj(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Vertices in the file's order, which bindings refer to; triangles; and one UV for each vertex."""
     rows = [line.split() for line in path.read_text("utf-8").splitlines() if line.strip()]
     vertices = np.array([row[1:4] for row in rows if row[0] == "v"], np.float32) @ TO_METRES
-    uvs = np.array([row[1:3] for row in rows if row[0] == "vt"] or [[0, 0]], np.float32)
+    uvs = np.array([row[1:3] for row in rows if row[0] == "vt"] or [["0", "0"]], np.float32)
     polygons = [[f"{corner}/".split("/") for corner in row[1:]] for row in rows if row[0] == "f"]
     fans = [(p[0], p[i], p[i + 1]) for p in polygons for i in range(1, len(p) - 1)]
     corners = np.array([[(int(corner[0]), int(corner[1] or 1)) for corner in fan] for fan in fans]) - 1

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from ...core.labels import BODY
 from .assets import Assets
 from .person import generate
-from .shapes import blob, choose, column, curve, grid_mesh, log_uniform, loft, noise, tube
+from .shapes import blob, choose, column, curve, grid_mesh, loft, log_uniform, noise, tube
 
 Mesh = tuple[np.ndarray, np.ndarray]
 

@@ -21,7 +21,7 @@ def _add_bottoms(figure: Figure, brief: bool) -> None:
     rng, template = figure.rng, figure.template
     waist = rng.uniform(0.08 if brief else 0.11, 0.18) if figure.chance(0.7) else rng.uniform(0.16, 0.25)
     if not brief and figure.chance(0.25 if figure.body.female else 0.02):
-        if figure.chance(0.12):
+        if figure.chance(0.2):
             _add_leggings(figure)
         if not _wear_fitted(figure, "skirt", 0.12):
             add_skirt(figure, "skirt", waist + 0.03, _skirt_bottom(figure), Cloth.random(figure, 0.25))
@@ -60,7 +60,7 @@ def _add_shirt(figure: Figure) -> None:
     if not _wear_fitted(figure, "upper", 0.25):
         cropped = figure.body.adult and figure.chance(0.16 if figure.body.female else 0.02)
         hem = figure.rng.uniform(0.16, 0.29) if cropped else figure.rng.uniform(-0.015, 0.105)
-        _add_top(figure, "top", hem, Cloth.random(figure, 0.35 if figure.body.female else 0.15))
+        _add_top(figure, "top", hem, Cloth.random(figure, 0.42 if figure.body.female else 0.17))
 
 
 def _add_coat(figure: Figure) -> None:
@@ -115,7 +115,7 @@ def _add_clothes(figure: Figure, kind: str) -> None:
 def dress(figure: Figure) -> None:
     """Put a random outfit on the figure. Children are always fully dressed."""
     rng, body = figure.rng, figure.body
-    bare = body.adult * (0.4 if figure.low_poly else 1)
+    bare = body.adult * (0.25 if figure.low_poly else 0.9 if figure.fine else 0.7)
     kind = choose(
         rng, separates=66, dress=26 if body.female else 2, nude=7 * bare, underwear=11 * bare,
         shirtless=11 * bare * (not body.female),
@@ -153,7 +153,7 @@ def dress(figure: Figure) -> None:
         (0.05 * dressed, lambda: accessories.add_neck_roll(figure, "scarf", hood=False)),
         (0.05, lambda: accessories.add_gloves(figure)),
         (0.08, lambda: accessories.add_wristband(figure)),
-        (0.09, lambda: accessories.add_bag(figure)),
+        (0.11, lambda: accessories.add_bag(figure)),
         (0.09, lambda: accessories.add_prop(figure)),
     ):
         if figure.chance(probability):

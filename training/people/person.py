@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.labels import BODY, FINE, MISSING, SAPIENS_V1, LabelSet
+from ...core.labels import BODY, FINE, MISSING, SAPIENS_V1, SKIN_OF_REGION, LabelSet
 from ...core.labels_file import LabelsFile
 from ...core.mesh import area_vectors, lengths, vertex_normals
 from ...core.sampling import sample_surface
@@ -17,21 +17,10 @@ from .outfits import dress
 from .pieces import Piece, decimate
 from .poses import body_frame, random_pose
 from .scanner import fuse, roughen, smoothed
-from .shapes import angles, choose, column, grid_mesh, log_uniform, loft, noise
+from .shapes import angles, choose, column, grid_mesh, loft, log_uniform, noise
 from .template import Template
 
 STYLES = {"smooth": 35, "scan": 28, "game": 15, "low_poly": 22}  # with how often each is drawn
-
-_SKIN = {
-    "head": "face", "neck": "neck", "chest": "torso", "abdomen": "torso", "hips": "torso", "upper_arm": "arm",
-    "forearm": "arm", "thigh": "leg", "shin": "leg",
-}  # fmt: skip
-_SKIN_OF_REGION = np.array(
-    [
-        FINE.id(next((name.replace(part, skin) for part, skin in _SKIN.items() if part in name), name))
-        for name in BODY.names
-    ]
-)
 
 
 @dataclass
@@ -67,7 +56,7 @@ class Person:
 def _labels(piece: Piece, template: Template) -> tuple[np.ndarray, np.ndarray]:
     body = (piece.bind @ template.regions).argmax(axis=1)
     if piece.label == "skin":
-        return np.where(piece.bind @ template.lips > 0.5, FINE.id("lip"), _SKIN_OF_REGION[body]), body
+        return np.where(piece.bind @ template.lips > 0.5, FINE.id("lip"), SKIN_OF_REGION[body]), body
     left, right = (FINE.id(piece.label.format(side)) for side in ("left", "right"))
     return np.where(piece.bind @ template.vertices[:, 0] > 0, left, right), body
 
@@ -131,14 +120,15 @@ def _on_floor(rng: np.random.Generator, person: Person) -> Person:
     return person
 
 
-def _scanned(rng: np.random.Generator, person: Person, fused: bool) -> Person:
+def scanned(rng: np.random.Generator, person: Person, fused: bool) -> Person:
+    """With a scanner's faults, and if `fused` as one surface."""
     if fused:
         person = _fused(rng, person)
     if fused and rng.random() < 0.2:
         person.vertices = smoothed(person.vertices, person.faces, int(rng.integers(1, 5)))
     if rng.random() < 0.7:
         person.vertices = roughen(rng, person.vertices, person.faces)
-    if rng.random() < 0.3 and (count := int(log_uniform(rng, 7000, 40000))) < len(person.faces):
+    if rng.random() < 0.4 and (count := int(log_uniform(rng, 7000, 40000))) < len(person.faces):
         person = person.remeshed(*decimate(person.vertices, person.faces, count))
     if rng.random() < 0.1:
         holes = noise(rng, person.vertices, rng.uniform(0.1, 0.4)) > rng.uniform(1.4, 2.2)
@@ -160,4 +150,4 @@ def generate(seed: int, assets: Assets, held_out: bool = False, style: str | Non
     elif style == "game" and rng.random() < 0.5:
         pieces = _reduced(pieces, log_uniform(rng, 7000, 20000))
     person = _assembled(rng, figure, pieces, random_pose(rng, assets, figure.base, held_out, figure.body.heavy))
-    return _scanned(rng, person, style == "scan") if figure.fine else person
+    return scanned(rng, person, style == "scan") if figure.fine else person

@@ -6,16 +6,8 @@ import fast_simplification
 import numpy as np
 from scipy import sparse
 
-from ...core.mesh import neighbour_mean
+from ...core.mesh import neighbour_mean, weighted_rows
 from ...core.surface import kd_tree
-
-
-def weighted_rows(columns: np.ndarray, weights: np.ndarray, width: int) -> sparse.csr_array:
-    """The (N, width) matrix whose rows hold `weights` (N, K) at `columns` (N, K)."""
-    rows, each = columns.shape
-    return sparse.csr_array(
-        (weights.astype(np.float32).ravel(), columns.ravel(), np.arange(rows + 1) * each), (rows, width)
-    )
 
 
 def _with_edge_points(count: int, edges: np.ndarray, shares: np.ndarray) -> sparse.csr_array:

@@ -104,7 +104,7 @@ class _Pose:
         mirror = np.array([sign, 1, 1])
         trunk = np.flatnonzero(self.template.arms[self.template.nearest_skin] < 0.1)
         nearest = self.template.nearest_skin[trunk[lengths(self.template.vertices[trunk] - spot * mirror).argmin()]]
-        self.reach(side, self.base[nearest] + offset * mirror + rng.normal(0, 0.012, 3), elbow * mirror)
+        self.reach(side, self.base[nearest] + offset * mirror + rng.normal(0, 0.012, 3), mirror * elbow)
 
     def place_legs(self, kind: str, liveliness: float) -> None:
         rng = self.rng

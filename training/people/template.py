@@ -13,10 +13,10 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from ...core.labels import BODY, JOINTS
-from ...core.mesh import vertex_areas, vertex_normals
+from ...core.mesh import vertex_areas, vertex_normals, weighted_rows
 from ...core.rotation import rotation_between
 from .makehuman import BASE_VERTICES, BODY_VERTICES, read_obj, read_target, read_texture
-from .pieces import Piece, weighted_rows
+from .pieces import Piece
 
 SIDES = {"l": "left", "r": "right"}
 FINGERS = ("index", "middle", "ring", "pinky")

@@ -1,0 +1,117 @@
+"""Carrying the network's probabilities from the cloud's points to every vertex."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .cloud import Cloud
+from .labels import BODY, FINE, SKIN_OF_REGION, LabelSet
+from .mesh import islands, sum_by, unit, weighted_rows
+from .sampling import morton_codes, sort_codes
+from .surface import kd_tree
+from .visibility import OuterSurface
+from .welded import WeldedMesh
+
+_DENSE = 200_000  # vertices; a denser mesh has several to each surface sample
+_PARTS, _REGIONS = slice(len(FINE)), slice(len(FINE), None)
+
+
+@dataclass
+class VertexProbabilities:
+    """Vertices at one position, or close together and far from any border, share a node."""
+
+    values: np.ndarray  # (nodes, fine classes + body regions)
+    node: np.ndarray  # (V,)
+
+    def of_nodes(self, labels: LabelSet) -> np.ndarray:
+        """(nodes, C) in a label set. Background gets none."""
+        values = self.values[:, _REGIONS].copy() if labels is BODY else self.values[:, _PARTS] @ labels.merge_matrix
+        values[:, 0] = 0
+        return values
+
+    def best(self, labels: LabelSet) -> tuple[np.ndarray, np.ndarray]:
+        """(V,) twice: the likeliest class, and its probability."""
+        values = self.of_nodes(labels)[:, 1:]
+        ids = values.argmax(axis=1)
+        confidence = np.minimum(values[np.arange(len(ids)), ids], 1)
+        return (ids + 1).astype(np.uint8).take(self.node), confidence.take(self.node)
+
+
+def nearest_three(tree: KDTree, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(Q, 3) twice: each query's three nearest points, and their weights by inverse distance."""
+    distances, near = tree.query(queries, 3, workers=-1)
+    weights = 1 / (distances + 1e-6).astype(np.float32)
+    return near, weights / weights.sum(axis=1, keepdims=True)
+
+
+def to_samples(cloud: Cloud, surface: OuterSurface, values: np.ndarray) -> np.ndarray:
+    """Values (points, C) interpolated on the surface samples, from nearby points that face the same way.
+
+    That keeps a hand's label off the thigh that it touches, and makes borders follow creases.
+    """
+    near = cloud.graph["near0"][:, :6].take(cloud.cell, axis=0)
+    spacing = np.float32(np.sqrt(surface.area / len(cloud.points)))
+    offsets = (np.ascontiguousarray(cloud.points).take(near, axis=0) - surface.points[:, None]) / spacing
+    agreement = np.einsum("nkc,nc->nk", unit(cloud.normals).take(near, axis=0), surface.normals)
+    weights = np.exp(np.maximum(2 * agreement - 2.5 * np.einsum("nkc,nkc->nk", offsets, offsets), -60))
+    return weighted_rows(near, weights / weights.sum(axis=1, keepdims=True), len(values)) @ values
+
+
+def _grouped(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One member of each group of equal codes, in the codes' order, and each item's group."""
+    order, ordered = sort_codes(codes)
+    starts = np.concatenate([[True], ordered[1:] != ordered[:-1]])
+    group = np.empty(len(codes), np.int32)
+    group[order] = np.cumsum(starts, dtype=np.int32) - 1
+    return order[starts], group
+
+
+def _by_distance(points: np.ndarray, surface: OuterSurface, values: np.ndarray) -> VertexProbabilities:
+    """From the three nearest samples. Dense points are looked up by cells of 7 mm, or of 2 mm along borders."""
+    tree = kd_tree(surface.points)
+    if len(points) <= _DENSE:
+        return VertexProbabilities(weighted_rows(*nearest_three(tree, points), tree.n) @ values, np.arange(len(points)))
+    codes = morton_codes(points.clip(surface.points.min() - 0.05, surface.points.max() + 0.05))  # Without specks.
+    members, node = _grouped(codes >> 6)
+    near, weights = nearest_three(tree, points.take(members, axis=0))
+    winners = (values[:, _PARTS].argmax(axis=1) * 256 + values[:, _REGIONS].argmax(axis=1))[near]
+    border = np.flatnonzero((winners != winners[:, :1]).any(axis=1).take(node))
+    if len(border):
+        finer, finer_node = _grouped(codes.take(border))
+        node[border] = finer_node + len(members)
+        near, weights = map(np.concatenate, zip((near, weights), nearest_three(tree, points[border[finer]])))
+    return VertexProbabilities(weighted_rows(near, weights, tree.n) @ values, node)
+
+
+def _along_surface(mesh: WeldedMesh, surface: OuterSurface, values: np.ndarray) -> VertexProbabilities:
+    """From the samples on each vertex's own faces; else from those nearby on its island; else along the island."""
+    owner = mesh.welded[surface.vertex]
+    counts = np.bincount(owner, minlength=len(mesh))
+    result = sum_by(owner, values, len(mesh)) / np.maximum(counts, 1).astype(np.float32)[:, None]
+    island = islands(mesh.faces, len(mesh))
+    rest = np.flatnonzero(counts == 0)
+    near, weights = nearest_three(kd_tree(surface.points), mesh.points[rest] + mesh.origin)
+    own = island[owner[near]] == island[rest, None]
+    known = counts > 0
+    known[rest] = own.any(axis=1)
+    weights *= own | ~known[rest, None]
+    result[rest] = weighted_rows(near, weights / weights.sum(axis=1, keepdims=True), len(values)) @ values
+
+    # A hidden layer is what it is where it shows. Hidden skin is that of the body region that it lies in.
+    source, distances = mesh.nearest_along(known)
+    hidden = np.flatnonzero(~known & np.isfinite(distances))
+    parts = result[source[hidden], _PARTS]
+    skin = parts[:, np.unique(SKIN_OF_REGION)].sum(axis=1) > 0.5
+    parts[skin] = result[hidden[skin], _REGIONS] @ np.eye(len(FINE), dtype=np.float32)[SKIN_OF_REGION]
+    result[hidden, _PARTS] = parts
+    return VertexProbabilities(result, mesh.welded)
+
+
+def to_vertices(
+    points: np.ndarray, faces: np.ndarray, surface: OuterSurface, values: np.ndarray
+) -> VertexProbabilities:
+    """Probabilities on the surface samples, carried to the vertices `points`, which are in the surface's frame."""
+    if not len(faces) or (len(points) > _DENSE and surface.hidden < 0.05):
+        return _by_distance(points, surface, values)
+    return _along_surface(WeldedMesh(points, faces), surface, values)

@@ -1,0 +1,64 @@
+"""A model file: one ONNX graph, whose metadata says what cloud it takes and which label sets it knows."""
+
+import json
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from ..core.cloud import Cloud, CloudShape, feature_transform
+from ..core.errors import HumansegError
+
+FORMAT_VERSION = 1
+METADATA_KEY = "humanseg"
+SHIPPED = Path(__file__).with_name("weights") / "parts.onnx"
+SHIPPED_FRAME = SHIPPED.with_name("frame.onnx")
+
+
+class Model:
+    def __init__(self, path: Path) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # The numpy steps need the cores.
+        try:
+            # From bytes, so that the file cannot name other files as its weights.
+            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors have no common base.
+            raise HumansegError(f"{path} is damaged, or is not a model file: {error}") from error
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        if METADATA_KEY not in metadata:
+            raise HumansegError(f"{path} is not a model that `humanseg train` made")
+        settings = json.loads(metadata[METADATA_KEY])
+        if settings["format_version"] > FORMAT_VERSION:
+            raise HumansegError(
+                f"{path} has format version {settings['format_version']}: update Segment Human to use it"
+            )
+        self.shape = CloudShape(settings["shape"]["points"], tuple(settings["shape"]["neighbours"]))
+        self.label_sets: tuple[str, ...] = tuple(settings["label_sets"])
+        self._graph_names = [given.name for given in self._session.get_inputs()[1:]]
+        self._output_names = [made.name for made in self._session.get_outputs()]
+
+    @property
+    def orients(self) -> bool:
+        return "frame" in self._output_names
+
+    def __call__(self, cloud: Cloud, matrix: np.ndarray) -> dict[str, np.ndarray]:
+        """The network's outputs for the cloud turned, or mirrored, by a 3x3 matrix."""
+        inputs = {name: cloud.graph[name][None].astype(np.int64, copy=False) for name in self._graph_names}
+        inputs["features"] = (cloud.features @ feature_transform(matrix))[None]
+        return {name: value[0] for name, value in zip(self._output_names, self._session.run(None, inputs))}
+
+
+@lru_cache(4)
+def _cached(path: Path, _changed: int) -> Model:
+    return Model(path)
+
+
+def load_model(path: str | Path) -> Model:
+    """The model in a file. It stays loaded until the file changes."""
+    try:
+        return _cached(Path(path).resolve(), Path(path).stat().st_mtime_ns)
+    except OSError as error:
+        raise HumansegError(f"cannot read the model {path}: {error.strerror}") from error
