@@ -46,7 +46,7 @@ class SegmentJob:
     def segment(self, path: Path, output: Path, picture: Path | None) -> str:
         """Write the output and the picture, or neither. Returns a summary."""
         suffix = output.suffix.lower()
-        source = _read(path, normals=self.refine or suffix == ".blend")
+        source = _read(path, appearance=self.refine or suffix == ".blend")
         if not isinstance(source, LabelsFile):  # scan.png may well be the texture of scan.obj.
             self._linked.update(source.linked_files)
             refuse_overwriting(source.linked_files, filter(None, (output, picture)))
@@ -85,12 +85,12 @@ class SegmentJob:
                 sheet([people, key], 2).save(partial, "PNG")
 
 
-def _read(path: Path, normals: bool) -> "LabelsFile | MeshFile":
+def _read(path: Path, appearance: bool) -> "LabelsFile | MeshFile":
     if path.suffix.lower() == ".npz":
         return LabelsFile.load(path)
     from ..blender_addon.mesh_files import open_file
 
-    return open_file(path, normals)
+    return open_file(path, appearance)
 
 
 def _in_blender(path: Path, source: "LabelsFile | MeshFile") -> "MeshFile":

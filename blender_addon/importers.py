@@ -24,26 +24,27 @@ UNVALIDATED = (".obj", ".stl", ".fbx", ".usd", ".usda", ".usdc", ".usdz")
 _BAD_INDEX = "its faces refer to vertices that it does not have"
 
 
-def import_file(path: Path, normals: bool = True) -> None:
+def import_file(path: Path, appearance: bool = True) -> None:
     """Add a file's objects to the scene; a .blend replaces it. Raises ValueError with the cause if it is damaged.
 
-    Without the file's own `normals`, which only shading needs, glTF and FBX take half the time or less.
+    Without `appearance`, what only shading needs may be left out, which halves the time for glTF and FBX.
     """
     wm, filepath = bpy.ops.wm, str(path.absolute())
     match path.suffix.lower():
         case ".obj":
             _check_indices(_import_obj(path))
         case ".ply":
-            _check_indices(call_quietly(wm.ply_import, filepath=filepath))
+            options = {} if appearance else {"import_colors": "NONE", "import_attributes": False}
+            _check_indices(call_quietly(wm.ply_import, filepath=filepath, **options))
         case ".stl":
             _check_stl(path)
             call_quietly(wm.stl_import, filepath=filepath, use_mesh_validate=False)
         case ".glb" | ".gltf":
-            _import_gltf(filepath, normals)
+            _import_gltf(filepath, normals=appearance)
         case ".fbx" if bpy.app.version < (4, 5):
-            call_quietly(bpy.ops.import_scene.fbx, filepath=filepath, use_custom_normals=normals)
+            call_quietly(bpy.ops.import_scene.fbx, filepath=filepath, use_custom_normals=appearance)
         case ".fbx":
-            call_quietly(wm.fbx_import, filepath=filepath, validate_meshes=False, use_custom_normals=normals)
+            call_quietly(wm.fbx_import, filepath=filepath, validate_meshes=False, use_custom_normals=appearance)
             _check_meshes()
         case ".blend":
             call_quietly(wm.open_mainfile, filepath=filepath, load_ui=False, use_scripts=False)

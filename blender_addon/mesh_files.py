@@ -36,10 +36,10 @@ class MeshFile:
         return [Path(path) for path in bpy.utils.blend_paths(absolute=True, packed=True)]
 
 
-def open_file(path: Path, normals: bool = True) -> MeshFile:
+def open_file(path: Path, appearance: bool = True) -> MeshFile:
     """Replace the scene with this file, whose visible meshes are the person. Every error names the file.
 
-    `normals` keeps the file's own normals. Leave them out for speed, unless the scene will be drawn or saved.
+    `appearance` keeps the file's normals and colours. Leave them out for speed, unless the scene will be drawn or saved.
     """
     suffix = path.suffix.lower()
     try:
@@ -51,7 +51,7 @@ def open_file(path: Path, normals: bool = True) -> MeshFile:
         if listed is not None:
             check_finite(listed)
         clear_scene()
-        import_file(path, normals)
+        import_file(path, appearance)
         objects = visible_meshes()
         if not objects:
             raise HumansegError("it holds no visible mesh")

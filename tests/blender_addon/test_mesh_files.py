@@ -139,9 +139,9 @@ def test_the_part_that_cannot_be_read_is_named(tmp_path, name, text, cause):
     refused(tmp_path / name, cause)
 
 
-@pytest.mark.parametrize("name", ["a.glb", "a.fbx"])
-def test_leaving_out_the_normals_keeps_the_vertex_order(shape, name):
-    full, quick = (open_file(shape[1] / name, normals).layout for normals in (True, False))
+@pytest.mark.parametrize("name", ["a.glb", "a.fbx", "a.ply"])
+def test_leaving_out_the_appearance_keeps_the_vertex_order(shape, name):
+    full, quick = (open_file(shape[1] / name, appearance).layout for appearance in (True, False))
     assert_array_equal(quick.vertices, full.vertices)
     assert_array_equal(quick.faces, full.faces)
 
