@@ -39,7 +39,7 @@ class MeshFile:
 def open_file(path: Path, appearance: bool = True) -> MeshFile:
     """Replace the scene with this file, whose visible meshes are the person. Every error names the file.
 
-    `appearance` keeps the file's normals and colours. Leave them out for speed, unless the scene will be drawn or saved.
+    `appearance` keeps the file's normals and colours. They are slow, and matter only to draw or save the scene.
     """
     suffix = path.suffix.lower()
     try:
