@@ -21,8 +21,10 @@ from humanseg.core.labels import BODY, JOINTS, LABEL_SETS
 
 
 def read_and_segment(name):
-    """The Python call's result on exactly what Blender reads, since the least rounding moves a few labels."""
-    return humanseg.segment(*open_file(Path(name)).mesh.whole)
+    """The Python call's labels for exactly what Blender reads, since the least rounding moves a few of them."""
+    opened = open_file(Path(name))
+    result = humanseg.segment(*opened.mesh.whole)
+    return opened.layout.labels_file(result.labels, result.names)
 
 
 @pytest.fixture(scope="module")
