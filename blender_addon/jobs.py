@@ -88,12 +88,6 @@ class Job(Action):
     def steps(self, context: Context) -> Steps[str]:
         raise NotImplementedError
 
-    @classmethod
-    def poll(cls: Any, context: Context) -> bool:
-        if Job.running:
-            cls.poll_message_set("Segment Human is busy: wait, or press Esc")
-        return not Job.running
-
     def act(self, context: Context) -> str:
         return run(self.steps(context))
 
@@ -125,6 +119,8 @@ class Job(Action):
         self._steps.close()
 
     def _start(self: Any, context: Context) -> None:
+        if Job.running:  # Not a `poll`: a button that is disabled under the mouse stays so until the mouse leaves.
+            raise HumansegError("Segment Human is busy: wait, or press Esc")
         self._steps = self.steps(context)
         self._show(context, next(self._steps))
 

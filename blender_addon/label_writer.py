@@ -21,7 +21,7 @@ from .mesh_data import (
     write_attribute,
 )
 from .scene_mesh import SceneMesh, corner_vertices, object_mode, positions
-from .vertex_groups import add_weights, clear_weights, empty_groups
+from .vertex_groups import add_weights, clear_weights, empty_groups, read_weights
 
 _ATTRIBUTES: dict[Kind, dict[str, str]] = {
     "PARTS": {
@@ -106,10 +106,16 @@ def change_labels(objects: Sequence[Object], mesh: SceneMesh, old: np.ndarray, l
 
 def put_in_step(obj: Object) -> dict[Kind, Layer]:
     """Make the object's attributes, colours and groups agree after edits with Blender's own tools. In Object Mode."""
-    layers = {}
+    layers, grown = {}, len(obj.data.vertices) > Record.load(obj.data).vertex_count
     for kind, stored in stored_layers(obj).items():
         reading = read_object(obj, stored)
-        _update(obj, reading.layer, hard_weights(reading.layer.labels), reading.stale)
+        labels, stale = reading.layer.labels, reading.stale
+        if stored.groups:
+            # Join and Edit Mode's undo bring parts whose groups the record does not know, with or without the groups.
+            new = [label for label, part in enumerate(stored.label_set.names) if label and part not in stored.groups]
+            adopted = _adopt_groups(obj, kind, labels, new, grown)
+            stale = stale | np.isin(labels, list(set(new) - adopted))
+        _update(obj, reading.layer, hard_weights(labels), stale)
         layers[kind] = reading.layer
     return layers
 
@@ -214,6 +220,25 @@ def _add_groups(obj: Object, stored: StoredLayer, parts: list[str]) -> list[int]
         suffix = free_suffix([labels.group_name(label), labels.group_name(labels.mirror[label])], taken)
         stored.groups[labels.names[label]] = obj.vertex_groups.new(name=labels.group_name(label) + suffix).name
     return new
+
+
+def _adopt_groups(obj: Object, kind: Kind, labels: np.ndarray, wanted: list[int], grown: bool) -> set[int]:
+    """Record as ours the groups that have a part's name and just its vertices, and return their labels."""
+    record = Record.load(obj.data)
+    stored = record.layers[kind]
+    names = {label: name for label in wanted if (name := stored.label_set.group_name(label)) in obj.vertex_groups}
+    if not names:
+        return set()
+    rows, ids, weights = read_weights(obj, names)
+    own = labels[rows] == ids
+    counts = np.bincount(labels, minlength=256)
+    fits = np.bincount(ids[own], minlength=256) == counts
+    fits[ids[~own & (weights > 0.5)]] = False
+    other = stored.label_set.mirror
+    adopted = {label for label in names if fits[label] and (grown or counts[label] or counts[other[label]])}
+    stored.groups |= {stored.label_set.names[label]: names[label] for label in adopted}
+    record.save(obj.data)
+    return adopted
 
 
 def _drop_groups(obj: Object, stored: StoredLayer, keep: Sequence[str] = ()) -> None:

@@ -14,25 +14,26 @@ import numpy as np
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Mesh, Object, Scene
 from gpu_extras.batch import batch_for_shader
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ..core.errors import HumansegError
 from .label_record import PROPERTY, StoredLayer, own_groups, stored_layers
 from .scene_mesh import corner_vertices, positions, triangle_corners
 from .settings import shown_kind
 
+_LIGHT = (-0.27, 0.36, 0.89)  # in the view's space
 _VERTEX = """
 void main() {
-    gl_Position = projection * view_model * vec4(position, 1.0);
+    gl_Position = transform * vec4(position, 1.0);
     gl_Position.z -= 2e-6 * gl_Position.w;
-    facing = (view_model * vec4(normal, 0.0)).xyz;
+    facing = normal;
     tint = color.rgb;
 }
 """
 _FRAGMENT = """
 void main() {
-    float light = 0.3 + 0.7 * abs(dot(normalize(facing + vec3(0.0, 0.0, 1e-20)), vec3(-0.27, 0.36, 0.89)));
-    result = vec4(tint * light, opacity);
+    float shade = 0.3 + 0.7 * abs(dot(normalize(facing + vec3(0.0, 0.0, 1e-10)), light));
+    result = vec4(tint * shade, opacity);
 }
 """
 
@@ -89,9 +90,10 @@ def _draw_object(obj: Object, stored: StoredLayer, opacity: float) -> None:
         if obj.mode == "EDIT":  # A little nearer than the wires, which turn a dense mesh black.
             step = Matrix.Translation((0, 0, 0.02 * region.view_distance))
             view = (Matrix.Scale(0.98, 4) if region.is_perspective else step) @ view
+        to_view = view @ evaluated.matrix_world
         shader.bind()
-        shader.uniform_float("projection", region.window_matrix)
-        shader.uniform_float("view_model", view @ evaluated.matrix_world)
+        shader.uniform_float("transform", region.window_matrix @ to_view)
+        shader.uniform_float("light", (Vector(_LIGHT) @ to_view.to_3x3()).normalized())
         shader.uniform_float("opacity", opacity)
         batch.draw(shader)
 
@@ -132,8 +134,8 @@ def _shader() -> Any:
     between.smooth("VEC3", "facing")
     between.smooth("VEC3", "tint")
     info = gpu.types.GPUShaderCreateInfo()
-    info.push_constant("MAT4", "projection")
-    info.push_constant("MAT4", "view_model")
+    info.push_constant("MAT4", "transform")  # Vulkan promises room for only 128 bytes of these.
+    info.push_constant("VEC3", "light")
     info.push_constant("FLOAT", "opacity")
     info.vertex_in(0, "VEC3", "position")
     info.vertex_in(1, "VEC3", "normal")

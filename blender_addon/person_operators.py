@@ -50,7 +50,7 @@ class HUMANSEG_OT_segment(SegmentOptions, Discards, Forces, Job, Operator):
 
         settings = context.scene.humanseg
         for name in SegmentOptions.__annotations__:
-            if not self.properties.is_property_set(name, ghost=False):
+            if not self.properties.is_property_set(name):  # The values that Blender recalls from last time are not.
                 setattr(self, name, getattr(settings, name))
         choices = Choices(**self.as_keywords(ignore=("question", "answer")))
         message = yield from segment_objects(selected_person(context), choices)

@@ -6,6 +6,7 @@ import bpy
 from bpy.app import handlers
 
 from . import file_operators, overlay, panel, part_operators, person_operators, watch
+from .jobs import Job
 from .preferences import HumansegPreferences
 from .settings import HumansegSettings
 
@@ -20,6 +21,8 @@ CLASSES = (
 _HANDLERS: tuple[tuple[list[Any], Any], ...] = (
     (handlers.depsgraph_update_post, watch.after_update),
     (handlers.depsgraph_update_post, overlay.after_update),
+    (handlers.undo_post, watch.after_undo),
+    (handlers.redo_post, watch.after_undo),
     (handlers.undo_post, overlay.forget),
     (handlers.redo_post, overlay.forget),
     (handlers.load_post, overlay.forget),
@@ -45,6 +48,7 @@ def unregister() -> None:
         return
     bpy.types.SpaceView3D.draw_handler_remove(_drawing.pop(), "WINDOW")
     overlay.forget()
+    Job.running = False
     for callbacks, callback in _HANDLERS:
         if callback in callbacks:
             callbacks.remove(callback)

@@ -74,7 +74,7 @@ def _layers(objects: Sequence[Object], mesh: SceneMesh, choices: Choices) -> Ste
     result = yield from within(steps, 0, 0.15 if choices.refine else 0.9)
     layers = [Layer.of(result)]
     if choices.with_body and result.label_set != BODY:
-        layers.append(Layer.fresh(BODY, result.body, result.probabilities("body").max(axis=1)))
+        layers.append(Layer.fresh(BODY, result.body, result.body_confidence))
     if choices.refine:
         from .refine import refine_steps  # Only this needs the GPU module and the teacher.
 

@@ -1,14 +1,17 @@
 """Putting labels in step once the artist has finished editing a mesh with Blender's own tools."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
+import bmesh
 import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
 from ..core.errors import HumansegError
-from .label_record import PROPERTY, Record
+from .label_record import PROPERTY, SEALS, Record
 
 _being_edited: set[int] = set()  # by the mesh's session_uid
 _pauses: list[None] = []
@@ -42,3 +45,18 @@ def after_update(scene: Scene, depsgraph: Depsgraph) -> None:
 
                     _being_edited.discard(mesh.session_uid)
                     put_in_step(obj)
+
+
+@persistent
+def after_undo(*_: Any) -> None:
+    """Edit Mode's undo brings back the labels but not our record, so count the parts again for the panel's list."""
+    for mesh in bpy.data.meshes:
+        if mesh.is_editmode and PROPERTY in mesh:
+            with suppress(HumansegError):
+                record, vertices = Record.load(mesh), bmesh.from_edit_mesh(mesh).verts
+                for stored in record.layers.values():
+                    if (layer := vertices.layers.int.get(stored.attributes["seal"])) is not None:
+                        found = Counter(vertex[layer] for vertex in vertices)
+                        counts = (found[plain] + found[corrected] for plain, corrected in SEALS.tolist())
+                        stored.counts = {name: count for name, count in zip(stored.label_set.names, counts) if count}
+                record.save(mesh)

@@ -61,6 +61,22 @@ def test_assign_moves_vertices_everywhere_at_once(addon, sheet, give_labels, val
     assert_in_step(obj)
 
 
+def test_undoing_an_assignment_brings_back_the_list_of_parts(addon, sheet, give_labels, values, assert_in_step):
+    obj, labels = sheet
+    give_labels([obj], labels)
+    before = stored_layers(obj)["PARTS"].counts
+    addon.ops.ed.undo_push()
+    edit(addon, obj, labels == 3)
+    addon.ops.ed.undo_push()
+    addon.ops.humanseg.assign_part(part="torso")
+    addon.ops.ed.undo_push()
+    addon.ops.ed.undo()
+    assert obj.mode == "EDIT" and stored_layers(obj)["PARTS"].counts == before
+    addon.ops.object.mode_set(mode="OBJECT")
+    assert (values(obj) == labels).all()
+    assert_in_step(obj)
+
+
 def test_assign_takes_both_sides_of_a_seam(addon, add_mesh, give_labels, values):
     obj = add_mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], [[0, 1, 2], [3, 4, 5]])
     give_labels([obj], [3] * 6)
@@ -129,6 +145,34 @@ def test_new_vertices_get_a_neighbours_label(addon, sheet, give_labels, values, 
     clear = np.abs(band - 7 * np.rint(band / 7)) > 1.1
     assert (found == np.array([3, 6, 14])[(band // 7).astype(int)])[clear].all()
     assert_in_step(obj)
+
+
+@pytest.mark.parametrize("groups", ["HARD", "SMOOTH"])
+def test_groups_that_come_with_join_are_still_ours(addon, sheet, add_mesh, give_labels, groups):
+    obj, labels = sheet
+    obj.vertex_groups.new(name="Seg.Torso").add([0], 1, "REPLACE")
+    shoe = add_mesh([[5, 0, 0], [6, 0, 0], [5, 1, 0]], [[0, 1, 2]], "Shoe")
+    give_labels([obj, shoe], [*labels, 4, 4, 4], groups)
+    addon.context.view_layer.objects.active = obj
+    addon.ops.object.join()
+    addon.ops.humanseg.remove_segmentation()
+    assert obj.vertex_groups.keys() == ["Seg.Torso"]
+
+
+def test_a_group_that_undo_has_lost_is_made_again(addon, sheet, give_labels, assert_in_step):
+    obj, labels = sheet
+    give_labels([obj], labels)
+    addon.ops.ed.undo_push()
+    edit(addon, obj, ROWS < 42)
+    addon.ops.humanseg.assign_part(part="torso")
+    addon.ops.ed.undo_push()
+    addon.ops.object.mode_set(mode="OBJECT")
+    addon.ops.humanseg.remove_segmentation()
+    addon.ops.ed.undo_push()
+    addon.ops.ed.undo()
+    addon.ops.object.mode_set(mode="OBJECT")
+    assert "Seg.Torso" in addon.context.object.vertex_groups
+    assert_in_step(addon.context.object)
 
 
 def test_deleting_all_groups_keeps_the_labels_and_brings_no_group_back(addon, sheet, give_labels, values):
