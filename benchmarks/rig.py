@@ -2,9 +2,10 @@
 
     python benchmarks/rig.py ASSETS [--count N] [--scans FOLDER]
 
-Each avatar is welded into one mesh and rigged. Automatic weights are then computed for the same armature. All three
-rigs take the same random turns of the neck, head and limbs, and the error is the mean distance, by area, from where the
-avatar's own weights and joints put the surface. Lengths are in centimetres on a person 175 cm tall.
+Each avatar is welded into one mesh and rigged. Automatic weights are then computed for the same armature, at ten times
+life size, since at life size they fail on the VALID avatars. All three rigs take the same random turns of the neck,
+head and limbs, and the error is the mean distance, by area, from where the avatar's own weights and joints put the
+surface. Lengths are in centimetres on a person 175 cm tall.
 """
 
 import argparse
@@ -144,7 +145,8 @@ def unbound(areas: np.ndarray, skin: Skin) -> float:
 
 def measure(path: Path) -> dict[str, float]:
     vertices, faces, truth = load_avatar(path)
-    areas, skins = vertex_areas(vertices, faces), dict(zip(("ours", "automatic"), rig_both_ways(vertices, faces)))
+    areas, enlarged = vertex_areas(vertices, faces), zip(("ours", "automatic"), rig_both_ways(10 * vertices, faces))
+    skins = {name: Skin(skin.pivots / 10, skin.weights) for name, skin in enlarged}
     misses = dict(zip(REGIONS, 100 * lengths(skins["ours"].pivots - truth.pivots)))
     row = {"limb joints": np.mean([miss for region, miss in misses.items() if "_" in region])}
     row["neck and head joints"] = (misses["neck"] + misses["head"]) / 2

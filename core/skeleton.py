@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from .labels import BODY, JOINTS
 from .mesh import lengths
@@ -67,4 +69,27 @@ def skin_weights(surface: WeldedMesh, regions: np.ndarray, joints: np.ndarray) -
         reach[BODY.id(region)] = bone.reach * skeleton_height(joints)
     for one, other in (*_NEIGHBOURS, *((region, bone.parent) for region, bone in BONES.items() if bone.parent)):
         blends[BODY.id(one), BODY.id(other)] = True
-    return smooth_weights(surface, regions, reach, blends | blends.T)
+    blends |= blends.T
+    return smooth_weights(surface, _without_strays(surface, regions, blends), reach, blends)
+
+
+def _without_strays(surface: WeldedMesh, regions: np.ndarray, blends: np.ndarray) -> np.ndarray:
+    """A patch that only touches regions that it cannot be joined to, such as a bit of hand in the hair, would fly off
+    when posed. It goes to the regions around it."""
+    own, patch = regions[surface.kept], surface.patches(regions[surface.kept])
+    corners = patch.take(surface.faces)
+    corners = corners[(corners[:, 0] != corners[:, 1]) | (corners[:, 0] != corners[:, 2])]
+    one, other, areas = corners.ravel(), np.roll(corners, 1, axis=1).ravel(), np.bincount(patch, surface.areas)
+    region = np.zeros(len(areas), np.intp)
+    region[patch] = own
+
+    def components(links: np.ndarray | slice) -> np.ndarray:
+        graph = sparse.coo_array((np.ones(len(one))[links], (one[links], other[links])), (len(areas), len(areas)))
+        return connected_components(graph, directed=False)[1]
+
+    limb, island = components(blends[region[one], region[other]]), components(slice(None))
+    size, largest = np.bincount(limb, areas)[limb], np.zeros(len(areas))
+    np.maximum.at(largest, island, size)
+    sound = (size == largest[island]) | (areas > np.bincount(region, areas)[region] / 3)
+    known = np.isin(limb, limb[sound])[patch]
+    return regions if known.all() else own[surface.nearest_along(known)[0]][surface.welded]
