@@ -14,10 +14,11 @@ CELL = PATCH // 2  # The head describes four cells of each patch.
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
-    """Attention among N tokens (N, C)."""
+    """Attention among N tokens (N, C). On a CPU, torch's fused kernel is slower than this at so few."""
     width = query.shape[1]
-    query, key, value = (part.reshape(1, -1, heads, width // heads).transpose(1, 2) for part in (query, key, value))
-    return F.scaled_dot_product_attention(query, key, value).transpose(1, 2).reshape(-1, width)
+    query, key, value = (part.reshape(-1, heads, width // heads).transpose(0, 1) for part in (query, key, value))
+    weights = ((query * (width // heads) ** -0.5) @ key.transpose(1, 2)).softmax(dim=2)
+    return (weights @ value).transpose(0, 1).reshape(-1, width)
 
 
 class Backbone(nn.Module):
@@ -68,13 +69,14 @@ class Block(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.local = nn.Parameter(torch.zeros(9, width))
+        self.narrow = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 48), nn.GELU())
+        self.local = nn.Linear(9 * 48, width)
         self.attention = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * 64))
         self.attended = nn.Linear(64, width)
         self.mlp = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 256), nn.GELU(), nn.Linear(256, width))
 
     def forward(self, x: Tensor, neighbours: Tensor) -> Tensor:
-        x = x + (_around(x, neighbours) * self.local).sum(dim=1)
+        x = x + self.local(_around(self.narrow(x), neighbours).flatten(1))
         query, key, value = self.attention(x).chunk(3, dim=1)
         x = x + self.attended(_attend(query, key, value, 2))
         return x + self.mlp(x)
@@ -87,10 +89,10 @@ class Head(nn.Module):
     the picture instead of the patches.
     """
 
-    def __init__(self, width: int = 160, cell_width: int = 24, tints: int = 8) -> None:
+    def __init__(self, width: int = 160, depth: int = 2, cell_width: int = 24, tints: int = 8) -> None:
         super().__init__()
         self.embed = nn.Linear(FEATURES, width)
-        self.blocks = nn.ModuleList(Block(width) for _ in range(2))
+        self.blocks = nn.ModuleList(Block(width) for _ in range(depth))
         self.norm = nn.LayerNorm(width)
         self.cells = nn.Linear(width, 4 * cell_width)
         self.trust = nn.Linear(width, 4)
@@ -108,14 +110,17 @@ class Head(nn.Module):
         self.position = nn.Linear(2, width)
         self.falloff = nn.Parameter(torch.tensor(1.0))
 
-    def forward(
-        self, features: Tensor, colours: Tensor, places: Tensor, neighbours: Tensor, chosen: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """Logits at each pixel (N, PATCH * PATCH, C), or at the `chosen` pixels of every patch, and cell (N, 4, C)."""
+    def describe(self, features: Tensor, places: Tensor, neighbours: Tensor) -> Tensor:
+        """(N, width) for each patch. This is most of the work, and bears low precision."""
         x = self.embed(features) + self.position(self.get_buffer("coordinates")[places])
         for block in self.blocks:
             x = block(x, neighbours)
-        x = self.norm(x)
+        return self.norm(x)
+
+    def forward(
+        self, x: Tensor, colours: Tensor, neighbours: Tensor, chosen: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """From `describe`: logits at each patch's pixels, or `chosen` ones (N, P, C), and at its cells (N, 4, C)."""
         cells = self.cells(x)
         near = _around(cells, neighbours).reshape(-1, 36, self.coarse.in_features)
 
@@ -144,5 +149,6 @@ class Teacher(nn.Module):
         self.backbone, self.head = backbone, head
 
     def forward(self, colours: Tensor, places: Tensor, neighbours: Tensor) -> Tensor:
-        logits, _ = self.head(self.backbone(colours, places), colours, places, neighbours)
+        described = self.head.describe(self.backbone(colours, places), places, neighbours)
+        logits, _ = self.head(described, colours, neighbours)
         return logits.reshape(-1, len(PARTS)).softmax(dim=1)

@@ -7,18 +7,20 @@ from pathlib import Path
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torch.optim.lr_scheduler import LambdaLR
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from ...core.class_names import PARTS
 from ...core.labels import MISSING
 from ...inference import backbone
 from ...inference.patches import PATCH
-from .examples import Example, load_example
+from ..muon import Muon
+from .examples import Example, fast_products, load_example
 from .export import export
 from .network import FEATURES, Backbone, Head, Teacher
 
-BATCH = 3  # pictures for each step of the optimiser
-PIXELS = 20  # of each patch, in each step
+BATCH = 8  # pictures for each step of the optimiser
+PIXELS = 14  # of each patch, in each step
 
 
 def class_weights(examples: Sequence[Example]) -> Tensor:
@@ -30,12 +32,14 @@ def class_weights(examples: Sequence[Example]) -> Tensor:
 
 def loss(head: Head, example: Example, weights: Tensor, noise: float) -> Tensor:
     """Cross-entropy at some pixels, and at each cell against the shares of the parts in it."""
-    features = example.features.float()
     # Photographs move the features of a whole picture together, so part of the disturbance is the same for all patches.
-    features *= F.dropout(torch.ones(FEATURES), noise / 3)
-    features += torch.randn(FEATURES) * (noise * features.std(dim=0) if len(features) > 1 else 0)
+    sample = example.features[::8].float()
+    shift = torch.randn(FEATURES) * noise * (sample - sample.mean(dim=0)).square().mean(dim=0).sqrt()
+    features = torch.addcmul(shift, example.features, F.dropout(torch.ones(FEATURES), noise / 3))
     chosen = torch.randperm(PATCH * PATCH)[:PIXELS]
-    pixels, cells = head(features, example.colours / 255, example.places, example.neighbours, chosen)
+    with fast_products():
+        described = head.describe(features, example.places, example.neighbours)
+    pixels, cells = head(described.float(), example.colours / 255, example.neighbours, chosen)
     parts = example.parts.long()
     each_pixel = F.cross_entropy(pixels.flatten(0, 1), parts[:, chosen].flatten(), weights, ignore_index=MISSING)
     slots = head.get_buffer("membership").argmax(dim=0) * (len(PARTS) + 1) + parts.clamp(max=len(PARTS))
@@ -44,13 +48,12 @@ def loss(head: Head, example: Example, weights: Tensor, noise: float) -> Tensor:
     return each_pixel - 0.5 * (targets * cells.log_softmax(dim=2)).sum() / targets.sum()
 
 
-def train(head: Head, examples: Sequence[Example], epochs: int, rate: float = 3e-3, noise: float = 0.4) -> Head:
+def train(head: Head, examples: Sequence[Example], epochs: int, rate: float = 6e-3, noise: float = 0.3) -> Head:
     """Train the head in place, and return the running average of its weights."""
     steps = epochs * (len(examples) // BATCH)
-    matrices, others = ([value for value in head.parameters() if (value.ndim > 1) == wide] for wide in (True, False))
-    groups = [{"params": matrices, "weight_decay": 0.1}, {"params": others, "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 60, 1.02 - step / steps))
+    matrices, others = ([w for w in head.parameters() if (w.ndim > 1 and min(w.shape) > 32) == wide] for wide in (1, 0))
+    optimisers = Muon(matrices, rate, 0.1), torch.optim.AdamW(others, rate, (0.9, 0.98), weight_decay=0, fused=True)
+    schedules = [LambdaLR(each, lambda step: min((step + 1) / 60, 1.02 - step / steps)) for each in optimisers]
     average = AveragedModel(head, multi_avg_fn=get_ema_multi_avg_fn(max(0, 1 - 20 / steps)))
     weights = class_weights(examples)
     for epoch in range(epochs):
@@ -61,9 +64,9 @@ def train(head: Head, examples: Sequence[Example], epochs: int, rate: float = 3e
                 value.backward()
                 total += value.item()
             torch.nn.utils.clip_grad_norm_(head.parameters(), 3.0, foreach=True)
-            optimiser.step()
-            optimiser.zero_grad()
-            schedule.step()
+            for stepper in (*optimisers, *schedules):
+                stepper.step()
+            head.zero_grad()
             average.update_parameters(head)
         print(f"epoch {epoch + 1} of {epochs}: loss {total / len(examples):.3f}", flush=True)
     return average.module  # type: ignore[return-value]
@@ -73,7 +76,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pictures", type=Path, help="a folder written by humanseg.batch.teacher_pictures")
     parser.add_argument("-o", "--output", type=Path, required=True, help="the .onnx file; a .pt goes beside it")
-    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--epochs", type=int, default=10)
     parser.add_argument("--start", type=Path, help="the .pt of an earlier run to go on from")
     parser.add_argument("--backbone", type=Path, help="a folder that holds DINOv2-small's model.safetensors")
     args = parser.parse_args(arguments)
