@@ -6,11 +6,13 @@ vertices, triangles, labels, confidences, colours and groups. Those two are the 
 """
 
 import argparse
+import io
 import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -137,7 +139,7 @@ def main() -> None:
     args = parser.parse_args()
     humanseg.register()
     table: dict[str, dict[int, float]] = {}
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         list(features(scan(2_000), Path(folder), True))  # Imports everything, and loads the models.
         for count in args.vertices:
             for name, value in features(scan(count), Path(folder), count <= args.all_up_to):
