@@ -57,7 +57,8 @@ class Skin:
 
     def posed(self, vertices: np.ndarray, turns: np.ndarray) -> np.ndarray:
         """Linear blend skinning. As in Blender, weights are normalised, and a vertex with none stays behind."""
-        matrices, moves = {None: np.eye(4)}, np.zeros_like(vertices)
+        matrices: dict[str | None, np.ndarray] = {None: np.eye(4)}
+        moves = np.zeros_like(vertices)
         for (region, bone), pivot, turn, weights in zip(BONES.items(), self.pivots, turns, self.weights.T):
             local = np.eye(4)
             local[:3, :3], local[:3, 3] = turn, pivot - turn @ pivot

@@ -17,10 +17,13 @@ from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix, Vector
 
 from ..core.errors import HumansegError
+from ..core.labels import MISSING
 from .label_record import PROPERTY, StoredLayer, own_groups, stored_layers
+from .mesh_data import read_attribute
 from .scene_mesh import corner_vertices, positions, triangle_corners
 from .settings import shown_kind
 
+_KEEP_FACE_ORDER = ("MIRROR", "SUBSURF", "ARMATURE", "CORRECTIVE_SMOOTH", "LATTICE", "SHRINKWRAP", "WEIGHTED_NORMAL")
 _LIGHT = (-0.27, 0.36, 0.89)  # in the view's space
 _VERTEX = """
 void main() {
@@ -98,26 +101,33 @@ def _draw_object(obj: Object, stored: StoredLayer, opacity: float) -> None:
         batch.draw(shader)
 
 
-def _batch(obj: Object, mesh: Mesh, stored: StoredLayer) -> Any:
+def shown_colours(obj: Object, mesh: Mesh, stored: StoredLayer) -> np.ndarray | None:
+    """(V, 4) the colours of the vertices of the object's evaluated `mesh`, or None if they have been deleted."""
     from .label_reader import read_object
     from .label_writer import linear_colours
-    from .mesh_data import read_attribute
 
-    if not len(mesh.vertices):
-        return None
     corners, name = corner_vertices(mesh), stored.attributes["color"]
-    colours = read_attribute(mesh, name, "FLOAT_COLOR")
-    if (by_corner := read_attribute(mesh, name, "FLOAT_COLOR", "CORNER")) is not None:
-        colours = np.ones((len(mesh.vertices), 4), np.float32)
-        colours[corners] = by_corner
-    # A Mirror modifier swaps the sides of groups, but copies colours.
-    if own_groups(obj, stored) and any(modifier.type == "MIRROR" for modifier in obj.modifiers):
-        colours = linear_colours(stored.label_set)[read_object(obj, stored, mesh).layer.labels]
-    if colours is None:
+    modifiers = [modifier for modifier in obj.modifiers if modifier.show_viewport]
+    if axes := sum(sum(modifier.use_axis) for modifier in modifiers if modifier.type == "MIRROR"):
+        # Mirror swaps the sides of groups, but copies colours. With no groups, its copy is the later half of the faces.
+        labels = read_object(obj, stored, mesh).layer.labels
+        if not own_groups(obj, stored) and axes == 1 and all(it.type in _KEEP_FACE_ORDER for it in modifiers):
+            copied = np.setdiff1d(corners[len(corners) // 2 :], np.flatnonzero(labels == MISSING))
+            labels[copied] = stored.label_set.mirror[labels[copied]]
+        return linear_colours(stored.label_set)[labels]
+    if (by_corner := read_attribute(mesh, name, "FLOAT_COLOR", "CORNER")) is None:
+        return read_attribute(mesh, name, "FLOAT_COLOR")
+    colours = np.ones((len(mesh.vertices), 4), np.float32)
+    colours[corners] = by_corner
+    return colours
+
+
+def _batch(obj: Object, mesh: Mesh, stored: StoredLayer) -> Any:
+    if not len(mesh.vertices) or (colours := shown_colours(obj, mesh, stored)) is None:
         return None
     normals = np.empty((len(mesh.vertices), 3), np.float32)
     mesh.vertex_normals.foreach_get("vector", normals.ravel())
-    triangles = corners.take(triangle_corners(mesh))
+    triangles = corner_vertices(mesh).take(triangle_corners(mesh))
     if obj.mode == "EDIT" and (hidden := read_attribute(mesh, ".hide_poly", "BOOLEAN", "FACE")) is not None:
         polygons = np.empty(len(triangles), np.uint32)
         mesh.loop_triangle_polygons.foreach_get("value", polygons)

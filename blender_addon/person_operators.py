@@ -135,7 +135,7 @@ class HUMANSEG_OT_separate_parts(Action, Operator):
         from .separate import separate
 
         person = selected_person(context)
-        kind, pieces = shown_kind(context, person), []
+        kind, pieces = shown_kind(context, person), list[bpy.types.Object]()
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         with current_layer(person, kind) as (objects, layer):

@@ -64,10 +64,11 @@ def test_parts_survive_as_materials(addon, sheet, round_trip, name):
         assert GROUPS[obj.data.materials[face.material_index].name.replace("_", ".")] in truth[list(face.vertices)]
 
 
-@pytest.mark.parametrize("name", ["a.glb", "a.fbx"])
+@pytest.mark.parametrize("name", ["a.glb", "a.fbx", "a.usdz"])
 def test_parts_survive_as_objects(sheet, round_trip, name):
     objects, truths = round_trip(*sheet, name, carrier="OBJECTS")
-    assert [GROUPS[obj.name.removeprefix("Sheet.")] for obj in objects] == [np.median(truth) for truth in truths]
+    found = [GROUPS[obj.name.replace("_", ".").removeprefix("Sheet.")] for obj in objects]
+    assert found == [np.median(truth) for truth in truths]
     assert len(objects) == 3 and sum(len(obj.data.loop_triangles) for obj in objects) == 800
 
 
