@@ -9,7 +9,7 @@ from .voting import winners
 from .welded import WeldedMesh
 
 # The teacher's share of the say, by what it was shown. Colour tells it much that the network cannot know.
-TRUST = {"textured": 0.8, "plain": 0.75, "clay": 0.55}
+TRUST = {"textured": 0.85, "plain": 0.8, "clay": 0.7}
 REACH = 0.03  # How far votes carry into what no view saw, over the root of the surface's area: 4 cm on an adult.
 _FLOOR = 0.003  # Neither side can rule a class out.
 

@@ -26,7 +26,7 @@ def fused(person, teacher, network, look, seen=slice(None)):
 
 
 def test_colour_views_overrule_a_surer_network_and_clay_views_do_not(sample_person):
-    teacher, network = {"torso": 0.8, "upper_clothing": 0.2}, {"torso": 0.05, "upper_clothing": 0.95}
+    teacher, network = {"torso": 0.8, "upper_clothing": 0.2}, {"torso": 0.01, "upper_clothing": 0.99}
     assert set(fused(sample_person, teacher, network, "textured")[0]) == {"torso"}
     assert set(fused(sample_person, teacher, network, "clay")[0]) == {"upper_clothing"}
 
