@@ -15,6 +15,7 @@ from mathutils import Matrix
 from ..core.cameras import Camera
 from ..core.errors import HumansegError
 from . import gpu_trial
+from .importers import call_quietly
 
 _VERTEX_SHADER = """
 void main() {
@@ -116,12 +117,12 @@ def start_gpu(may_crash: bool = False) -> None:
 @cache
 def _start() -> None:
     if hasattr(gpu, "init"):
-        gpu.init()
+        call_quietly(lambda: gpu.init() or {"FINISHED"})  # EGL prints harmless errors as it starts.
         return
     with temporary_scene("BLENDER_WORKBENCH") as scene:  # Before Blender 5.2 only a render starts the GPU.
         scene.render.resolution_x = scene.render.resolution_y = 4
         scene.display.render_aa = "OFF"
-        bpy.ops.render.render(scene=scene.name)
+        call_quietly(bpy.ops.render.render, scene=scene.name)
 
 
 def _shader() -> gpu.types.GPUShader:
