@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+from meshes import scan
 
 from humanseg.batch.downloads import ensure_backbone
 from humanseg.blender_addon.drawing import Drawing, Part
@@ -29,11 +29,9 @@ from humanseg.core.ply import save_ply
 from humanseg.core.sides import Sides
 from humanseg.core.views import View
 from humanseg.core.voting import Ballot, fill
-from humanseg.core.welded import WeldedMesh, nearest_vertices
+from humanseg.core.welded import WeldedMesh
 from humanseg.inference.teachers import Teacher, load_teacher
-from humanseg.training.people.assets import Assets
-from humanseg.training.people.person import Person, generate
-from humanseg.training.people.pieces import Piece
+from humanseg.training.people.person import Person
 
 
 @contextmanager
@@ -41,17 +39,6 @@ def timed(seconds: Counter, name: str) -> Iterator[None]:
     start = time.perf_counter()
     yield
     seconds[name] += time.perf_counter() - start
-
-
-def resized(person: Person, count: int) -> Person:
-    """The person on about that many vertices."""
-    piece, rounds = Piece("", person.vertices, person.faces, sparse.csr_array((len(person.vertices), 1))), 0
-    while len(person.faces) * 4**rounds < 2 * count:
-        rounds += 1
-    piece = piece.decimated(2 * count // 4**rounds)
-    for _ in range(rounds):
-        piece = piece.subdivided()
-    return person.remeshed(piece.vertices, piece.faces, nearest_vertices(person.vertices, piece.vertices))
 
 
 def steps(person: Person, teacher: Teacher, with_paper: bool) -> None:
@@ -120,8 +107,8 @@ def main() -> None:
     parser.add_argument("--download", action="store_true", help="allow the teacher's backbone to be fetched")
     args = parser.parse_args()
     ensure_backbone(None, args.download)
-    teacher, person = load_teacher("builtin"), generate(args.seed, Assets(None), held_out=True, style="scan")
-    small, middle, large = (resized(person, int(count * args.scale)) for count in (100_000, 300_000, 1_000_000))
+    teacher = load_teacher("builtin")
+    small, middle, large = (scan(int(count * args.scale), args.seed) for count in (100_000, 300_000, 1_000_000))
     steps(middle, teacher, with_paper=True)
     steps(large, teacher, with_paper=False)
     whole_job([small, large])

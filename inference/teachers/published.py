@@ -1,6 +1,7 @@
 """Published parsers, run in torch: Sapiens as TorchScript, and Sapiens2 and SegFormer through transformers."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -53,7 +54,7 @@ class TransformersTeacher:
     def __init__(self, source: str, download: bool = False) -> None:
         from transformers import AutoImageProcessor, AutoModelForSemanticSegmentation
 
-        options = {"local_files_only": not download, "trust_remote_code": False}
+        options: dict[str, Any] = {"local_files_only": not download, "trust_remote_code": False}
         try:
             self._processor = AutoImageProcessor.from_pretrained(source, **options)
             model = AutoModelForSemanticSegmentation.from_pretrained(source, use_safetensors=True, **options)

@@ -51,6 +51,7 @@ def loss(head: Head, example: Example, weights: Tensor, noise: float) -> Tensor:
 def train(head: Head, examples: Sequence[Example], epochs: int, rate: float = 6e-3, noise: float = 0.3) -> Head:
     """Train the head in place, and return the running average of its weights."""
     steps = epochs * (len(examples) // BATCH)
+    # Muon takes the large matrices, and AdamW the rest.
     matrices, others = ([w for w in head.parameters() if (w.ndim > 1 and min(w.shape) > 32) == wide] for wide in (1, 0))
     optimisers = Muon(matrices, rate, 0.1), torch.optim.AdamW(others, rate, (0.9, 0.98), weight_decay=0, fused=True)
     schedules = [LambdaLR(each, lambda step: min((step + 1) / 60, 1.02 - step / steps)) for each in optimisers]
@@ -64,8 +65,9 @@ def train(head: Head, examples: Sequence[Example], epochs: int, rate: float = 6e
                 value.backward()
                 total += value.item()
             torch.nn.utils.clip_grad_norm_(head.parameters(), 3.0, foreach=True)
-            for stepper in (*optimisers, *schedules):
-                stepper.step()
+            for schedule in schedules:
+                schedule.optimizer.step()
+                schedule.step()
             head.zero_grad()
             average.update_parameters(head)
         print(f"epoch {epoch + 1} of {epochs}: loss {total / len(examples):.3f}", flush=True)

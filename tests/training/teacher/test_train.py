@@ -15,7 +15,8 @@ pytestmark = pytest.mark.skipif(not backbone.find(), reason="facebook/dinov2-sma
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_pictures_train_a_head_that_labelling_can_load(tmp_path, bare_assets):
+def test_pictures_train_a_head_that_labelling_can_load(tmp_path, bare_assets, monkeypatch):
+    monkeypatch.setattr(train, "BATCH", 3)
     draw_person(3, bare_assets, tmp_path)
     pictures = sorted(tmp_path.glob("*.png"))
     assert len(pictures) == len(VIEWS)
