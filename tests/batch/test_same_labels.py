@@ -1,6 +1,5 @@
 """One person, in files as people bring them, gets the labels of the clean mesh through `humanseg segment`."""
 
-import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -86,6 +85,8 @@ def test_an_untidy_obj_lines_up_with_its_v_lines(clean, tmp_path, obj_text):
 
 
 def test_quads_and_ngons(clean, obj, export, tmp_path):
+    import bmesh  # It exists only once bpy is loaded.
+
     mesh = bmesh.new()
     mesh.from_mesh(obj.data)
     bmesh.ops.join_triangles(mesh, faces=mesh.faces[:], angle_face_threshold=0.3, angle_shape_threshold=1.5)
