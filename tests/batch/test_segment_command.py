@@ -231,18 +231,14 @@ def test_a_bad_labels_file_is_refused(change, message, out, capsys):
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a limit on the size of files")
 @pytest.mark.parametrize("out", ["old.npz", "old.ply", "old.blend"])
-def test_a_disk_that_fills_up_leaves_the_earlier_output(out, capsys):
-    import resource
-
+def test_a_disk_that_fills_up_leaves_the_earlier_output(out):
     Path(out).write_text("earlier work")
-    before, limits = files(), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
-    try:
-        status = segment(f"person.npz -o {out}")
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert status == 1
-    assert f"cannot write {out}" in capsys.readouterr().err
+    before = files()
+    # In this process the limit would also cut short any bytecode that Python caches meanwhile.
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
+    done = in_new_process(limit, f"person.npz -o {out}")
+    assert done.returncode == 1
+    assert f"cannot write {out}" in done.stderr
     assert files() == before
 
 
