@@ -29,7 +29,9 @@ def run(args: argparse.Namespace) -> int:
     names: dict[Path, Path] = {}
     for given in args.truth:
         names |= (
-            {p: p.relative_to(given) for p in find_labels_files(given)} if given.is_dir() else {given: Path(given.name)}
+            {p: p.relative_to(given) for p in find_labels_files(given)}
+            if given.suffix.lower() != ".npz"
+            else {given: Path(given.name)}
         )
     if args.test_of:
         from ..core.split import read_split

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from .synth_command import natural
+from .usage import UsageError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +26,8 @@ def run(args: argparse.Namespace) -> int:
     from ..training.loop import train
 
     config = load_config(args.config, args.set)
+    if config.init == "shipped" and not args.data:
+        raise UsageError("give the folder of labels files to fine-tune on")
     sources = args.data, args.assets, args.cache or args.output / "cache", args.workers
     if args.table:
         from ..training.table import make_table

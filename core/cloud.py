@@ -91,11 +91,14 @@ def _cell_features(surface: OuterSurface, seeds: np.ndarray, cell: np.ndarray) -
     return np.concatenate([points, normals, *tensors, *scalars], axis=1, dtype=np.float32)
 
 
+def even_seeds(surface: OuterSurface, count: int, draw: int = 0) -> np.ndarray:
+    """Evenly spread samples. Each `draw` cuts the surface into other windows, and so picks others."""
+    return np.resize(windowed_fps(surface.points, min(count, len(surface.points)), 1500 - 70 * draw), count)
+
+
 def make_cloud(surface: OuterSurface, shape: CloudShape, seeds: np.ndarray | None = None) -> Cloud:
     """The cloud of a surface. `seeds` are the samples at the cells' centres, if not evenly spread ones."""
-    if seeds is None:
-        total = len(surface.points)
-        seeds = np.resize(windowed_fps(surface.points, min(shape.points, total), 1500), shape.points)
+    seeds = even_seeds(surface, shape.points) if seeds is None else seeds
     for size, fewer in zip(shape.sizes, shape.sizes[1:]):
         first = windowed_fps(surface.points[seeds[:size]], fewer, 1024)
         seeds[:size] = np.concatenate([seeds[first], np.delete(seeds[:size], first)])

@@ -15,14 +15,32 @@ def lengths(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
+def blocks(count: int) -> list[slice]:
+    """Stretches of a long array that are short enough to stay in the cache."""
+    return [slice(start, start + (1 << 14)) for start in range(0, count, 1 << 14)]
+
+
+def cross_products(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The x, y and z of twice each face's area vector, in double precision."""
+    a, b, c = vertices.take(faces.T, axis=0).astype(float, copy=False)
+    (ux, uy, uz), (vx, vy, vz) = (b - a).T.copy(), (c - a).T.copy()
+    return uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
+
+
 def area_vectors(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(F, 3) the normal of each face, times its area."""
     result = np.empty(faces.shape, vertices.dtype)
-    for start in range(0, len(faces), 1 << 15):  # Blocks that stay in the cache.
-        block = slice(start, start + (1 << 15))
-        a, b, c = (vertices.take(corner, axis=0) for corner in faces[block].T)
-        result[block] = np.cross(b - a, c - a)
-    result *= 0.5
+    for block in blocks(len(faces)):
+        result[block] = np.column_stack(cross_products(vertices, faces[block])) / 2
+    return result
+
+
+def face_areas(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """(F,) in double precision."""
+    result = np.empty(len(faces))
+    for block in blocks(len(faces)):
+        x, y, z = cross_products(vertices, faces[block])
+        result[block] = np.sqrt(x * x + y * y + z * z) / 2
     return result
 
 
@@ -42,7 +60,7 @@ def weighted_rows(columns: np.ndarray, weights: np.ndarray, width: int) -> spars
 
 def vertex_areas(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(V,) a third of the area of the faces around each vertex."""
-    return np.bincount(faces.ravel(), np.repeat(lengths(area_vectors(vertices, faces)) / 3, 3), len(vertices))
+    return np.bincount(faces.ravel(), np.repeat(face_areas(vertices, faces) / 3, 3), len(vertices))
 
 
 def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:

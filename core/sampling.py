@@ -6,11 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from .errors import HumansegError
-from .mesh import area_vectors, lengths
+from .mesh import blocks, cross_products, face_areas
 
 MAX_WINDOW = 5000
 _BITS = 10  # of each axis in a Morton code
-_SPREAD = sum(((np.arange(1 << _BITS, dtype=np.uint32) >> bit) & 1) << (3 * bit) for bit in range(_BITS))
+_SPREAD: np.ndarray = np.bitwise_or.reduce(
+    [((np.arange(1 << _BITS, dtype=np.uint32) >> bit) & 1) << (3 * bit) for bit in range(_BITS)]
+)
 _R2 = np.array([0.7548776662466927, 0.5698402909980532])  # Multiples of this fill the unit square evenly.
 
 
@@ -18,8 +20,8 @@ _R2 = np.array([0.7548776662466927, 0.5698402909980532])  # Multiples of this fi
 class Samples:
     """Points that each stand for the same area of a surface."""
 
-    points: np.ndarray  # (N, 3) float32
-    normals: np.ndarray  # (N, 3) float32
+    points: np.ndarray  # (N, 3)
+    normals: np.ndarray  # (N, 3)
     vertex: np.ndarray  # (N,) the nearest corner of the face that each lies on
     area: float  # of them all
 
@@ -34,35 +36,37 @@ class Samples:
 
 def sample_surface(vertices: np.ndarray, faces: np.ndarray, count: int) -> Samples:
     """`count` points spread by area, so that it does not matter how densely each part is tessellated."""
-    vectors = area_vectors(vertices, faces)
-    areas = lengths(vectors)
-    running = np.cumsum(areas, dtype=np.float64)
+    areas = face_areas(vertices, faces)
+    running = np.cumsum(areas)
     if not running[-1] > 0:
         raise HumansegError("every face has zero area, so there is no surface")
     steps = np.arange(count)
     chosen = np.searchsorted(running, (steps + 0.5) * (running[-1] / count))
-    u, v = (np.outer(_R2, steps) % 1).astype(np.float32)
-    fold = (u + v > 1).astype(np.float32)
+    u, v = np.modf(np.outer(_R2, steps))[0]
+    fold = u + v > 1
     u, v = np.abs(fold - u), np.abs(fold - v)
     weights = np.column_stack([1 - u - v, u, v])
     corners = faces.take(chosen, axis=0)
     return Samples(
-        points=np.einsum("nk,nkc->nc", weights, vertices.take(corners, axis=0)).astype(np.float32, copy=False),
-        normals=(vectors.take(chosen, axis=0) / areas[chosen, None]).astype(np.float32, copy=False),
+        points=np.einsum("nk,nkc->nc", weights, vertices.take(corners, axis=0).astype(float)),
+        normals=np.column_stack(cross_products(vertices, corners)) / (2 * areas[chosen, None]),
         vertex=corners[steps, weights.argmax(axis=1)],
         area=float(running[-1]),
     )
 
 
-def morton_codes(points: np.ndarray) -> np.ndarray:
-    """(N,) uint32: the interleaved bits of each point's cell, with x highest, in a cube that holds them all."""
-    columns = np.ascontiguousarray(points.T)
-    low = columns.min(axis=1)
-    scale = ((1 << _BITS) - 0.5) / (float((columns.max(axis=1) - low).max()) or 1.0)
+def morton_codes(points: np.ndarray, bulk: np.ndarray | None = None) -> np.ndarray:
+    """(N,) uint32: the interleaved bits of each point's cell, with x highest, in a cube that holds them all.
+
+    Given the points `bulk`, the cube holds those instead, and a point outside it is in the nearest cell.
+    """
+    columns = (points if bulk is None else bulk).T
+    low, high = (np.array([end(column) for column in columns], points.dtype) for end in (np.min, np.max))
+    scale = ((1 << _BITS) - 0.5) / (float((high - low).max()) or 1.0)
     codes = np.zeros(len(points), np.uint32)
-    for values, start in zip(columns, low):
-        codes <<= 1
-        codes |= np.take(_SPREAD, ((values - start) * scale).astype(np.intp))
+    for block in blocks(len(points)):
+        for values, start, shift in zip(points[block].T, low, (2, 1, 0)):
+            codes[block] |= _SPREAD.take(((values - start) * scale).astype(np.intp), mode="clip") << shift
     return codes
 
 

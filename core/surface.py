@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .errors import HumansegError
-from .mesh import lengths
+from .mesh import blocks, lengths
 from .rotation import principal_axes
 from .sampling import Samples, morton_codes, sample_surface
 from .visibility import OuterSurface, outer_surface
@@ -24,7 +24,10 @@ class Placement:
     scale: float
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        return (points - self.centre).astype(np.float32) @ (self.rotation.T * self.scale).astype(np.float32)
+        result, matrix = np.empty(points.shape, np.float32), self.rotation * self.scale
+        for block in blocks(len(points)):
+            result[block] = (points[block].T.copy() - self.centre[:, None]).T @ matrix.T
+        return result
 
     def undo(self, points: np.ndarray) -> np.ndarray:
         return points @ self.rotation / self.scale + self.centre
@@ -44,11 +47,12 @@ def _not_stray(points: np.ndarray) -> np.ndarray:
 def _sample_point_cloud(points: np.ndarray, count: int) -> Samples:
     """Samples of a disc at each point, as wide as the gap to its neighbours and in their plane."""
     kept = _not_stray(points)
-    turned = points[kept] @ principal_axes(points[kept]).T.astype(np.float32)
+    centred = points[kept] - points[kept].mean(axis=0, dtype=float)
+    turned = centred @ principal_axes(centred).T
     kept = kept[np.unique(morton_codes(turned) >> 6, return_index=True)[1]]  # One point in each 1/256 cell.
     if len(kept) < 16:
         raise HumansegError(f"there are no faces, and {len(kept)} distinct points are too few to show a shape")
-    centres = points[kept]
+    centres = points[kept].astype(float)
     distances, near = kd_tree(centres).query(centres, 10)
     patches = centres[near] - centres[near].mean(axis=1, keepdims=True)
     planes = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)[1][..., 1:]
@@ -66,17 +70,14 @@ def _sample_point_cloud(points: np.ndarray, count: int) -> Samples:
 def prepare_surface(vertices: np.ndarray, faces: np.ndarray, count: int = SAMPLES) -> tuple[OuterSurface, Placement]:
     """At most `count` samples of what is seen from outside, along their principal axes and with an area of `AREA`.
 
-    With no faces, the vertices are a point cloud.
+    With no faces, the vertices are a point cloud. All is in double precision until the samples have their own frame and
+    size, so that a turned and scaled copy of a mesh gives the same bits from there on.
     """
-    some = vertices[:: len(vertices) // 2000 + 1]
-    origin = np.median(some, axis=0).astype(np.float64)
-    size = float(np.abs(some - origin).mean()) or 1.0
-    local = Placement(origin, np.eye(3), 1 / size).apply(vertices)
-    samples = sample_surface(local, faces, count) if len(faces) else _sample_point_cloud(local, count)
+    samples = sample_surface(vertices, faces, count) if len(faces) else _sample_point_cloud(vertices, count)
     samples = samples[_not_stray(samples.points)]
-    rotation = principal_axes(samples.points)
-    turn = rotation.T.astype(np.float32)
-    surface = outer_surface(Samples(samples.points @ turn, samples.normals @ turn, samples.vertex, samples.area))
+    whole = Placement(samples.points.mean(axis=0), principal_axes(samples.points), samples.area**-0.5)
+    normals = (samples.normals @ whole.rotation.T).astype(np.float32)
+    surface = outer_surface(Samples(whole.apply(samples.points), normals, samples.vertex, 1.0))
     middle, scale = surface.points.mean(axis=0, dtype=np.float64), float(np.sqrt(AREA / surface.area))
     surface.points, surface.area = (surface.points - middle.astype(np.float32)) * np.float32(scale), AREA
-    return surface, Placement(origin + middle @ rotation * size, rotation, scale / size)
+    return surface, Placement(whole.undo(middle), whole.rotation, whole.scale * scale)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .cloud import Cloud
+from .coherence import by_island, cell_purity, is_skin
 from .labels import BODY, FINE, SKIN_OF_REGION, LabelSet
 from .mesh import islands, sum_by, unit, weighted_rows
 from .sampling import morton_codes, sort_codes
@@ -72,7 +73,7 @@ def _by_distance(points: np.ndarray, surface: OuterSurface, values: np.ndarray) 
     tree = kd_tree(surface.points)
     if len(points) <= _DENSE:
         return VertexProbabilities(weighted_rows(*nearest_three(tree, points), tree.n) @ values, np.arange(len(points)))
-    codes = morton_codes(points.clip(surface.points.min() - 0.05, surface.points.max() + 0.05))  # Without specks.
+    codes = morton_codes(points, surface.points * 1.05)
     members, node = _grouped(codes >> 6)
     near, weights = nearest_three(tree, points.take(members, axis=0))
     winners = (values[:, _PARTS].argmax(axis=1) * 256 + values[:, _REGIONS].argmax(axis=1))[near]
@@ -84,14 +85,22 @@ def _by_distance(points: np.ndarray, surface: OuterSurface, values: np.ndarray) 
     return VertexProbabilities(weighted_rows(near, weights, tree.n) @ values, node)
 
 
-def _along_surface(mesh: WeldedMesh, surface: OuterSurface, values: np.ndarray) -> VertexProbabilities:
+def _along_surface(
+    mesh: WeldedMesh, surface: OuterSurface, cell: np.ndarray, values: np.ndarray
+) -> VertexProbabilities:
     """From the samples on each vertex's own faces; else from those nearby on its island; else along the island."""
-    owner = mesh.welded[surface.vertex]
+    owner, island, points = mesh.welded[surface.vertex], islands(mesh.faces, len(mesh)), surface.points
+    if (on := island[owner]).any():
+        # Where layers meet, a cell's label is that of the outer one, so it must not spread down the inner one.
+        purity = cell_purity(cell, on)
+        values[:, _PARTS] = by_island(values[:, _PARTS], on, purity**2 * surface.exposure)
+        trusted = (purity >= 0.8) & (surface.exposure >= 0.3)
+        trusted |= (np.bincount(on, trusted) < 0.1 * np.bincount(on))[on]
+        owner, points, values = owner[trusted], points[trusted], values[trusted]
     counts = np.bincount(owner, minlength=len(mesh))
     result = sum_by(owner, values, len(mesh)) / np.maximum(counts, 1).astype(np.float32)[:, None]
-    island = islands(mesh.faces, len(mesh))
     rest = np.flatnonzero(counts == 0)
-    near, weights = nearest_three(kd_tree(surface.points), mesh.points[rest] + mesh.origin)
+    near, weights = nearest_three(kd_tree(points), mesh.points[rest] + mesh.origin)
     own = island[owner[near]] == island[rest, None]
     known = counts > 0
     known[rest] = own.any(axis=1)
@@ -102,16 +111,16 @@ def _along_surface(mesh: WeldedMesh, surface: OuterSurface, values: np.ndarray) 
     source, distances = mesh.nearest_along(known)
     hidden = np.flatnonzero(~known & np.isfinite(distances))
     parts = result[source[hidden], _PARTS]
-    skin = parts[:, np.unique(SKIN_OF_REGION)].sum(axis=1) > 0.5
+    skin = is_skin(parts)
     parts[skin] = result[hidden[skin], _REGIONS] @ np.eye(len(FINE), dtype=np.float32)[SKIN_OF_REGION]
     result[hidden, _PARTS] = parts
     return VertexProbabilities(result, mesh.welded)
 
 
 def to_vertices(
-    points: np.ndarray, faces: np.ndarray, surface: OuterSurface, values: np.ndarray
+    points: np.ndarray, faces: np.ndarray, surface: OuterSurface, cloud: Cloud, values: np.ndarray
 ) -> VertexProbabilities:
     """Probabilities on the surface samples, carried to the vertices `points`, which are in the surface's frame."""
     if not len(faces) or (len(points) > _DENSE and surface.hidden < 0.05):
         return _by_distance(points, surface, values)
-    return _along_surface(WeldedMesh(points, faces), surface, values)
+    return _along_surface(WeldedMesh(points, faces), surface, cloud.cell, values)

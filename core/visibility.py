@@ -31,7 +31,7 @@ def _view_axes(count: int) -> np.ndarray:
 
 def exposure(samples: Samples, views: int) -> tuple[np.ndarray, np.ndarray]:
     """(N,) twice: how much of the sky each sample sees on its normal's side, and on the other."""
-    points, normals = np.ascontiguousarray(samples.points.T), np.ascontiguousarray(samples.normals.T)
+    points, normals = (np.ascontiguousarray(each.T, np.float32) for each in (samples.points, samples.normals))
     points = points - points.mean(axis=1, keepdims=True)
     points /= np.float32(max(_PIXEL * samples.spacing, np.abs(points).max() * 2 / _MOST_PIXELS))
     total, signed, possible = np.zeros((3, points.shape[1]), np.float32)

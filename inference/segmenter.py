@@ -5,19 +5,17 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 
-from ..core.cloud import Cloud, make_cloud
+from ..core.cloud import make_cloud
 from ..core.errors import HumansegError
-from ..core.labels import BODY, FINE, MIRRORED_JOINTS, LabelSet, label_set
+from ..core.labels import BODY, FINE, LabelSet, label_set
 from ..core.limits import check_vertex_count
 from ..core.steps import Progress, Steps, run
 from ..core.surface import prepare_surface
-from ..core.upsampling import VertexProbabilities, to_samples, to_vertices
-from .model import SHIPPED, SHIPPED_FRAME, Model, load_model
+from ..core.upsampling import VertexProbabilities, to_vertices
+from .model import SHIPPED, SHIPPED_FRAME, load_model
 from .orientation import orient
-
-_MIRROR = np.diag([-1.0, 1, 1])
+from .prediction import predict
 
 
 @dataclass
@@ -67,17 +65,6 @@ def _checked(vertices: ArrayLike, faces: ArrayLike | None) -> tuple[np.ndarray, 
     return points, triangles if triangles.dtype.kind == "i" else triangles.astype(np.int64)
 
 
-def _predict(model: Model, cloud: Cloud, upright: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Part and region probabilities, and joints in the cloud's frame: the mean over the cloud and its mirror image."""
-    plain, mirrored = model(cloud, upright), model(cloud, _MIRROR @ upright)
-    parts, body = (
-        softmax((plain[name] + mirrored[name][:, labels.mirror]) / 2, axis=1)
-        for name, labels in (("parts", FINE), ("body", BODY))
-    )
-    swapped = mirrored["joints"][MIRRORED_JOINTS] @ _MIRROR
-    return parts, body, (plain["joints"] + swapped) / 2 @ upright
-
-
 def segment_steps(
     vertices: ArrayLike, faces: ArrayLike | None = None, labels: str = "sapiens_v1", model: str | Path | None = None
 ) -> Steps[Segmentation]:
@@ -94,26 +81,26 @@ def segment_steps(
     surface, placement = prepare_surface(points, triangles, network.shape.samples)
     yield Progress(0.3, "Finding which way is up")
     cloud = standard = make_cloud(surface, load_model(SHIPPED_FRAME).shape)
-    upright, is_person = orient(standard)
+    upright, person = orient(standard)
 
     yield Progress(0.5, "Labelling")
     if network.shape != load_model(SHIPPED_FRAME).shape:
         cloud = make_cloud(surface, network.shape)
-    parts, body, joints = _predict(network, cloud, upright)
+    values, joints = predict(network, surface, cloud, upright)
     if BODY.name not in network.label_sets:
-        _, body, joints = _predict(load_model(SHIPPED), standard, upright)
-        body = body[standard.cell[cloud.seeds]]
+        shipped, joints = predict(load_model(SHIPPED), surface, standard, upright)
+        values[:, len(FINE) :] = shipped[:, len(FINE) :]
 
     yield Progress(0.7, "Carrying the labels to every vertex")
-    on_samples = to_samples(cloud, surface, np.hstack([parts, body]))
-    probabilities = to_vertices(placement.apply(points), triangles, surface, on_samples)
+    probabilities = to_vertices(placement.apply(points), triangles, surface, cloud, values)
+    probabilities.values *= person  # A label is no surer than it is that this is a person.
     ids, confidence = probabilities.best(wanted)
     regions, region_confidence = probabilities.best(BODY)
     return Segmentation(
         labels=ids,
         confidence=confidence,
         label_set=wanted,
-        is_person=is_person,
+        is_person=person > 0.5,
         body=regions,
         body_confidence=region_confidence,
         rotation=upright @ placement.rotation,

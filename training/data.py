@@ -108,6 +108,8 @@ def prepare(
 
 
 def _work(write: Callable[[Any], None], jobs: Sequence[Any], workers: int, what: str) -> None:
+    if jobs:
+        print(f"preparing {len(jobs)} {what}", flush=True)
     for done, _ in enumerate(in_parallel(write, jobs, workers), 1):
-        if done % 200 == 0 or done == len(jobs):
-            print(f"prepared {done} of {len(jobs)} {what}", flush=True)
+        if done % 200 == 0:
+            print(f"prepared {done} of {len(jobs)}", flush=True)

@@ -112,7 +112,7 @@ def bone_affines(template: Template, ends: dict[str, np.ndarray], transforms: di
     affines: dict[str, np.ndarray] = {}
     for bone in template.bones:
         head = ends[bone][0]
-        moved = affines[template.parents[bone]] @ np.append(head, 1) if bone in template.parents else head
+        moved = affines[template.parents[bone]] @ [*head, 1] if bone in template.parents else head
         affines[bone] = np.column_stack([transforms[bone], moved - transforms[bone] @ head])
     return np.array(list(affines.values()), np.float32).reshape(-1, 12)
 

@@ -219,3 +219,23 @@ def add_skirt(figure: Figure, label: str, waist: float, bottom: float, cloth: Cl
     if opening:
         field = np.maximum(field, np.where(template.vertices[:, 1] < 0, 0.12 - np.abs(template.vertices[:, 0]), -1))
     figure.add(piece, field, figure.height + cloth.thickness + 0.008 + 0.25 * np.maximum(waist - z, 0) * cloth.slack)
+
+
+def add_cloak(figure: Figure, cloth: Cloth) -> None:
+    """A cape, poncho or robe that falls from the shoulders, clear of the body, and goes with the arms."""
+    rng, template = figure.rng, figure.template
+    z, bottom = template.vertices[:, 2], rng.uniform(-0.75, 0.2)
+    rings, around = (44, 96) if figure.fine else (18, 40)
+    centres = column(
+        figure.ends["spine_03"][0], np.interp(np.linspace(0, 1, rings) ** 1.5, [0, 1], [figure.level(0.6), bottom])
+    )
+    drop = (centres[0, 2] - centres[:, 2])[:, None]
+    under = (z < 0.61) & (z > bottom - 0.05) & (template.along_arm < rng.uniform(0, 0.13))
+    radii = hang(wrap(figure.outside(under), centres, around), rng.uniform(0, 0.004)) + 0.015
+    ring = outward(angles(around))
+    radii += drop * (cloth.slack * 0.1 + np.abs(noise(rng, ring, rng.uniform(0.4, 1.2))) * rng.uniform(0.005, 0.05))
+    opening = rng.uniform(0.2, 2) * figure.chance(0.5)
+    front_first = np.roll(np.arange(around), around // 2)
+    grid = loft(centres, radii)[:, front_first[np.abs(angles(around)[front_first]) >= opening]]
+    carriers = np.concatenate([np.flatnonzero((under & (z > 0))[:BODY_VERTICES]), template.groups["helper-skirt"]])
+    figure.add(figure.bound("coat", grid, carriers, closed=not opening))

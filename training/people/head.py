@@ -90,8 +90,12 @@ class Head:
         if not figure.fine and not under_hat and figure.chance(0.4):
             self._add_locks(thickness)
 
-    def _add_curtain(self, curls: float, strands: float) -> None:
-        """Hair that falls from the skull, round the neck and over the shoulders and back."""
+    def add_veil(self) -> None:
+        self.add_hood("scarf")
+        self._add_curtain(0, self.rng.uniform(0.0005, 0.003), "scarf")
+
+    def _add_curtain(self, curls: float, strands: float, label: str = "hair") -> None:
+        """Hair or a veil that falls from the skull, round the neck and over the shoulders and back."""
         figure, rng, template = self.figure, self.rng, self.figure.template
         rings, around = (36, 72) if figure.fine else (14, 32)
         end = rng.uniform(0.55, 0.68) if figure.chance(0.55) else rng.uniform(0.3, 0.55)
@@ -107,9 +111,7 @@ class Head:
         grid += ring * ((self._texture(grid, curls, 0) + waves) * ramp(fall, 0, 0.2))[..., None]
         grid[..., 2] += noise(rng, ring, 0.6) * fall**2 * rng.uniform(0, 0.015)
         opening = rng.uniform(0.75, 1.4) + ramp(fall, 0.3, 0.9) * (end < 0.56) * rng.uniform(0, 1.3)
-        piece = figure.bound(
-            "hair", grid, np.flatnonzero(under[:BODY_VERTICES] & (template.arms[:BODY_VERTICES] < 0.1))
-        )
+        piece = figure.bound(label, grid, np.flatnonzero(under[:BODY_VERTICES] & (template.arms[:BODY_VERTICES] < 0.1)))
         cell = kd_tree(grid.reshape(-1, 3)).query(piece.vertices)[1]
         inward = (ring * np.minimum(radii * 0.6, volume + 0.02)[..., None]).reshape(-1, 3)[cell]
         kept = (np.abs(theta) > opening).ravel()[cell][piece.faces].all(axis=1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import accessories, patterns
-from .cloth import Cloth, add_garment, add_skirt
+from .cloth import Cloth, add_cloak, add_garment, add_skirt
 from .figure import Figure
 from .footwear import add_shoes, add_socks
 from .head import Head
@@ -158,3 +158,8 @@ def dress(figure: Figure) -> None:
     ):
         if figure.chance(probability):
             add()
+    cloak, veil = rng.spawn(1)[0].random(2) < [0.04, 0.05 if body.female else 0.005]
+    if cloak and dressed:
+        add_cloak(figure, Cloth.random(figure, 0))
+    if veil and dressed and covering == "nothing":
+        head.add_veil()

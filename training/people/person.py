@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.labels import BODY, FINE, MISSING, SAPIENS_V1, SKIN_OF_REGION, LabelSet
 from ...core.labels_file import LabelsFile
-from ...core.mesh import area_vectors, lengths, vertex_normals
+from ...core.mesh import face_areas, vertex_normals
 from ...core.sampling import sample_surface
 from ...core.surface import kd_tree
 from ...core.visibility import outer_surface
@@ -63,7 +63,7 @@ def _labels(piece: Piece, template: Template) -> tuple[np.ndarray, np.ndarray]:
 
 def _reduced(pieces: list[Piece], faces: float) -> list[Piece]:
     """About that many faces in all, with more for the skin, which has the face and the fingers."""
-    shares = np.array([lengths(area_vectors(piece.vertices, piece.faces)).sum() for piece in pieces]) ** 0.8
+    shares = np.array([face_areas(piece.vertices, piece.faces).sum() for piece in pieces]) ** 0.8
     shares[0] += 0.6
     pieces = [piece.decimated(max(80, int(faces * share))) for piece, share in zip(pieces, shares / shares.sum())]
     return [piece for piece in pieces if len(piece.faces)]
