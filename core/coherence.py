@@ -6,6 +6,7 @@ from .labels import FINE, SKIN_OF_REGION
 from .mesh import sum_by
 
 _SKIN = [*SKIN_OF_REGION[1:], FINE.id("lip")]
+_GARMENTS = [FINE.id(name) for name in ("top", "dress", "coat", "pants", "skirt")]
 # (fine classes, materials): a class and its other side are one material, and so is all skin.
 _MATERIALS = np.eye(len(FINE), dtype=np.float32)[
     [_SKIN[0] if label in _SKIN else min(label, FINE.mirror[label]) for label in range(len(FINE))]
@@ -17,6 +18,11 @@ _SURE, _PRESENT = 0.95, 0.03  # A material that is this likely on this share of 
 def is_skin(parts: np.ndarray) -> np.ndarray:
     """(N,) for probabilities of the fine classes."""
     return parts @ _MATERIALS[:, _SKIN[0]] > 0.5
+
+
+def is_garment(parts: np.ndarray) -> np.ndarray:
+    """(N,) likewise."""
+    return parts[:, _GARMENTS].sum(axis=1) > 0.5
 
 
 def cell_purity(cell: np.ndarray, island: np.ndarray) -> np.ndarray:

@@ -58,8 +58,11 @@ class LabelsFile:
         arrays.setdefault("confidence", np.ones(len(self.labels)))
         types = {"faces": np.int32, "labels": np.uint8, "confidence": np.float32, "fine": np.uint8, "body": np.uint8}
         arrays = {name: np.asarray(value, types.get(name)) for name, value in arrays.items()}
-        with atomic_path(Path(path)) as partial, partial.open("wb") as file:
-            np.savez(file, format_version=FORMAT_VERSION, **arrays)
+        with atomic_path(Path(path)) as partial, zipfile.ZipFile(partial, "w") as archive:
+            # `np.savez` leaves its archive open when the disk is full, and that prints a traceback later.
+            for name, array in {"format_version": np.array(FORMAT_VERSION), **arrays}.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                    np.save(file, array, allow_pickle=False)
 
     @classmethod
     def load(cls, path: str | Path) -> "LabelsFile":

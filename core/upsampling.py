@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .cloud import Cloud
-from .coherence import by_island, cell_purity, is_skin
+from .coherence import by_island, cell_purity, is_garment, is_skin
 from .labels import BODY, FINE, SKIN_OF_REGION, LabelSet
 from .mesh import islands, sum_by, unit, weighted_rows
 from .sampling import morton_codes, sort_codes
@@ -90,11 +90,14 @@ def _along_surface(
 ) -> VertexProbabilities:
     """From the samples on each vertex's own faces; else from those nearby on its island; else along the island."""
     owner, island, points = mesh.welded[surface.vertex], islands(mesh.faces, len(mesh)), surface.points
-    if (on := island[owner]).any():
+    on, exposed = island[owner], surface.exposure >= 0.3
+    areas = np.bincount(island, mesh.areas) / surface.area
+    buried = (areas > 0.005) & (np.bincount(on, exposed, len(areas)) < 0.05 * len(on) * areas)
+    if on.any():
         # Where layers meet, a cell's label is that of the outer one, so it must not spread down the inner one.
         purity = cell_purity(cell, on)
         values[:, _PARTS] = by_island(values[:, _PARTS], on, purity**2 * surface.exposure)
-        trusted = (purity >= 0.8) & (surface.exposure >= 0.3)
+        trusted = (purity >= 0.8) & exposed
         trusted |= (np.bincount(on, trusted) < 0.1 * np.bincount(on))[on]
         owner, points, values = owner[trusted], points[trusted], values[trusted]
     counts = np.bincount(owner, minlength=len(mesh))
@@ -107,13 +110,14 @@ def _along_surface(
     weights *= own | ~known[rest, None]
     result[rest] = weighted_rows(near, weights / weights.sum(axis=1, keepdims=True), len(values)) @ values
 
-    # A hidden layer is what it is where it shows. Hidden skin is that of the body region that it lies in.
+    # A hidden layer is what it is where it shows, and a large one that never shows from under a garment is skin.
+    # Hidden skin is that of the body region that it lies in.
     source, distances = mesh.nearest_along(known)
     hidden = np.flatnonzero(~known & np.isfinite(distances))
     parts = result[source[hidden], _PARTS]
-    skin = is_skin(parts)
-    parts[skin] = result[hidden[skin], _REGIONS] @ np.eye(len(FINE), dtype=np.float32)[SKIN_OF_REGION]
     result[hidden, _PARTS] = parts
+    skin = np.concatenate([hidden[is_skin(parts)], np.flatnonzero(buried[island] & is_garment(result[:, _PARTS]))])
+    result[skin, _PARTS] = result[skin, _REGIONS] @ np.eye(len(FINE), dtype=np.float32)[SKIN_OF_REGION]
     return VertexProbabilities(result, mesh.welded)
 
 
