@@ -1,6 +1,6 @@
 """How steady and how honest the labels are: `python benchmarks/robustness.py FILE.npz...`.
 
-Each labels file is turned, scaled and rounded to float32 at random, with its faces shuffled, as a file would be.
+Each labels file is turned and scaled at random; then also rounded to float32 and shuffled, as another file would be.
 """
 
 import argparse
@@ -32,11 +32,12 @@ def main() -> None:
             band += np.histogram(result.confidence, edges, weights=scored * values)[0]
         for _ in range(args.tries):
             vertices = Rotation.random(random_state=rng).apply(mesh.vertices) * 10 ** rng.uniform(-2, 3)
-            for shares, faces in ((moved, mesh.faces), (shuffled, rng.permutation(mesh.faces))):
-                labels = humanseg.segment(vertices.astype(np.float32), faces).labels
+            rewritten = vertices.astype(np.float32), rng.permutation(mesh.faces)
+            for shares, arrays in ((moved, (vertices, mesh.faces)), (shuffled, rewritten)):
+                labels = humanseg.segment(*arrays).labels
                 shares.append(np.average(labels == result.labels, weights=areas))
 
-    for name, shares in (("turned and scaled", moved), ("and shuffled", shuffled)):
+    for name, shares in (("turned and scaled", moved), ("rounded and shuffled too", shuffled)):
         print(
             f"{name}: {np.mean(shares):.1%} of the area keeps its label, at worst {min(shares):.1%}; "
             f"97% in {np.mean(np.array(shares) >= 0.97):.0%} and 98% in {np.mean(np.array(shares) >= 0.98):.0%} "
