@@ -102,7 +102,7 @@ def make_cloud(surface: OuterSurface, shape: CloudShape, seeds: np.ndarray | Non
     for size, fewer in zip(shape.sizes, shape.sizes[1:]):
         first = windowed_fps(surface.points[seeds[:size]], fewer, 1024)
         seeds[:size] = np.concatenate([seeds[first], np.delete(seeds[:size], first)])
-    cell = kd_tree(surface.points[seeds]).query(surface.points)[1]
+    cell = kd_tree(surface.points[seeds]).query(surface.points, workers=-1)[1]
     features = _cell_features(surface, seeds, cell)
 
     graph = {}

@@ -17,13 +17,13 @@ def lengths(vectors: np.ndarray) -> np.ndarray:
 
 def blocks(count: int) -> list[slice]:
     """Stretches of a long array that are short enough to stay in the cache."""
-    return [slice(start, start + (1 << 14)) for start in range(0, count, 1 << 14)]
+    return [slice(start, start + (1 << 13)) for start in range(0, count, 1 << 13)]
 
 
 def cross_products(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, ...]:
     """The x, y and z of twice each face's area vector, in double precision."""
-    a, b, c = vertices.take(faces.T, axis=0).astype(float, copy=False)
-    (ux, uy, uz), (vx, vy, vz) = (b - a).T.copy(), (c - a).T.copy()
+    a, b, c = vertices.take(faces, axis=0).transpose(1, 2, 0).astype(float, order="C")
+    (ux, uy, uz), (vx, vy, vz) = b - a, c - a
     return uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
 
 

@@ -13,6 +13,7 @@ _BITS = 10  # of each axis in a Morton code
 _SPREAD: np.ndarray = np.bitwise_or.reduce(
     [((np.arange(1 << _BITS, dtype=np.uint32) >> bit) & 1) << (3 * bit) for bit in range(_BITS)]
 )
+_TO_ROW = np.diag(np.array([-2, -2, -2, 1, 1], np.float32))[[0, 1, 2, 4, 3]]
 _R2 = np.array([0.7548776662466927, 0.5698402909980532])  # Multiples of this fill the unit square evenly.
 
 
@@ -100,7 +101,7 @@ def windowed_fps(points: np.ndarray, count: int, window: int = MAX_WINDOW) -> np
     members = morton_order(points)[np.where(padding, 0, slots) + bounds[:-1, None]]
     rounds = -(-count // windows)
     picks = np.empty((rounds, windows), np.intp)
-    block = max(1, 40000 // len(slots))  # As many windows at once as stay in the cache.
+    block = max(1, 50000 // len(slots))  # As many windows at once as stay in the cache.
     for start in range(0, windows, block):
         part = slice(start, start + block)
         picks[:, part] = _farthest(points.take(members[part], axis=0), padding[part], rounds)
@@ -113,17 +114,17 @@ def windowed_fps(points: np.ndarray, count: int, window: int = MAX_WINDOW) -> np
 
 def _farthest(windows: np.ndarray, padding: np.ndarray, rounds: int) -> np.ndarray:
     """(rounds, W) the picks within each of (W, S, 3) windows, starting at its first point."""
-    local = (windows - windows[:, :1]).astype(np.float32)
-    squares = np.einsum("wsc,wsc->ws", local, local)[..., None]
-    ones = np.ones_like(squares)
     # |a - b|^2 is the product of (a, |a|^2, 1) and (-2b, 1, |b|^2), so a round is one matrix product.
-    columns = np.concatenate([local, squares, ones], axis=2).transpose(0, 2, 1).copy()
-    rows = np.concatenate([-2 * local, ones, squares], axis=2)[:, :, None]
-    nearest = np.where(padding, -np.inf, np.inf).astype(np.float32)
+    columns = np.ones((len(windows), 5, windows.shape[1]), np.float32)
+    local = columns[:, :3]
+    for axis in range(3):
+        local[:, axis] = windows[..., axis] - windows[:, :1, axis]
+    columns[:, 3] = np.einsum("wcs,wcs->ws", local, local)
+    nearest = np.where(padding, np.float32(-np.inf), np.float32(np.inf))
     each = np.arange(len(windows))
     picks = np.zeros((rounds, len(windows)), np.intp)
     for last, following in pairwise(picks):
-        np.minimum(nearest, (rows[each, last] @ columns)[:, 0], out=nearest)
+        np.minimum(nearest, (columns[each, None, :, last] @ _TO_ROW @ columns)[:, 0], out=nearest)
         nearest[each, last] = -np.inf
         nearest.argmax(axis=1, out=following)
     return picks

@@ -39,9 +39,12 @@ class VertexProbabilities:
         return (ids + 1).astype(np.uint8).take(self.node), confidence.take(self.node)
 
 
-def nearest_three(tree: KDTree, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(Q, 3) twice: each query's three nearest points, and their weights by inverse distance."""
-    distances, near = tree.query(queries, 3, workers=-1)
+def nearest_three(tree: KDTree, queries: np.ndarray, slack: float = 0) -> tuple[np.ndarray, np.ndarray]:
+    """(Q, 3) twice: each query's three nearest points, and their weights by inverse distance.
+
+    With `slack`, a point may be that share farther than the true one, which is quicker to find.
+    """
+    distances, near = tree.query(queries, 3, eps=slack, workers=-1)
     weights = 1 / (distances + 1e-6).astype(np.float32)
     return near, weights / weights.sum(axis=1, keepdims=True)
 
@@ -75,7 +78,7 @@ def _by_distance(points: np.ndarray, surface: OuterSurface, values: np.ndarray) 
         return VertexProbabilities(weighted_rows(*nearest_three(tree, points), tree.n) @ values, np.arange(len(points)))
     codes = morton_codes(points, surface.points * 1.05)
     members, node = _grouped(codes >> 6)
-    near, weights = nearest_three(tree, points.take(members, axis=0))
+    near, weights = nearest_three(tree, points.take(members, axis=0), slack=1)
     winners = (values[:, _PARTS].argmax(axis=1) * 256 + values[:, _REGIONS].argmax(axis=1))[near]
     border = np.flatnonzero((winners != winners[:, :1]).any(axis=1).take(node))
     if len(border):
