@@ -19,6 +19,6 @@ def resized(person: Person, count: int) -> Person:
     return person.remeshed(piece.vertices, piece.faces, nearest_vertices(person.vertices, piece.vertices))
 
 
-def scan(count: int, seed: int = 0) -> Person:
-    """A held-out person in the scan style, on about that many vertices."""
-    return resized(generate(seed, Assets(None), held_out=True, style="scan"), count)
+def scan(count: int, seed: int = 0, style: str = "scan") -> Person:
+    """A held-out person on about that many vertices."""
+    return resized(generate(seed, Assets(None), held_out=True, style=style), count)

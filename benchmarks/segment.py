@@ -92,6 +92,9 @@ def main() -> None:
     sampling(person.vertices)
     for count in args.sizes:
         by_size(scan(count, args.seed))
+    print("other scans, then a person in separate layers")
+    for seed, style in enumerate(("scan", "scan", "scan", "scan", "smooth"), args.seed + 1):
+        by_size(scan(1_000_000, seed, style))
 
 
 if __name__ == "__main__":

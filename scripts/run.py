@@ -99,8 +99,8 @@ def setup() -> None:
 def demo() -> None:
     install("blender", "synth")
     humanseg = PYTHON.with_name("humanseg")
-    call(humanseg, "synth", "-o", "out/people", "--held-out", "--style", "smooth", "--seed", 2)
-    call(humanseg, "segment", "out/people/000002.npz", "-o", "out/sample.ply", "--preview", "out/sample.png")
+    call(humanseg, "synth", "-o", "out/people", "--held-out", "--style", "smooth", "--seed", 10)
+    call(humanseg, "segment", "out/people/000010.npz", "-o", "out/sample.ply", "--preview", "out/sample.png")
     print(f"Open {ROOT / 'out' / 'sample.png'}. For your own mesh: {humanseg} segment FILE -o OUT.ply")
 
 
