@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import shutil
 import struct
 import sys
 import tempfile
@@ -37,8 +38,7 @@ def import_file(path: Path, appearance: bool = True) -> None:
             options = {} if appearance else {"import_colors": "NONE", "import_attributes": False}
             _check_indices(call_quietly(wm.ply_import, filepath=filepath, **options))
         case ".stl":
-            _check_stl(path)
-            call_quietly(wm.stl_import, filepath=filepath, use_mesh_validate=False)
+            _import_stl(path)
         case ".glb" | ".gltf":
             _import_gltf(filepath, normals=appearance)
         case ".fbx" if bpy.app.version < (4, 5):
@@ -116,15 +116,23 @@ def _check_indices(log: str) -> None:
         raise ValueError(_BAD_INDEX)
 
 
-def _check_stl(path: Path) -> None:
+def _import_stl(path: Path) -> None:
+    """Blender takes a file for binary only at its exact size, so one with padding at its end is read from a copy."""
     size = path.stat().st_size
-    with path.open("rb") as file:
+    with path.open("rb") as file, tempfile.TemporaryDirectory() as folder:
         triangles = int.from_bytes(file.read(84)[80:], "little")
-        file.seek(max(size - 1024, 0))
-        if size == 84 + 50 * triangles:
+        stated = 84 + 50 * triangles
+        file.seek(min(stated, size))
+        if size >= stated and not file.read().strip(b"\0\x1a \r\n"):
             check_vertex_count(triangles // 2)  # A surface has at least this many.
-        elif b"endsolid" not in file.read().lower():
-            raise ValueError("it neither has the size that its header states, nor ends in `endsolid`")
+            if size > stated:
+                path = shutil.copyfile(path, Path(folder, path.name))
+                os.truncate(path, stated)
+        else:
+            file.seek(max(size - 1024, 0))
+            if b"endsolid" not in file.read().lower():
+                raise ValueError("it neither has the size that its header states, nor ends in `endsolid`")
+        call_quietly(bpy.ops.wm.stl_import, filepath=str(path.absolute()), use_mesh_validate=False)
 
 
 def _import_gltf(filepath: str, normals: bool) -> None:

@@ -274,3 +274,12 @@ def test_a_blend_file_opens_with_its_scripts_off(empty_scene, export, tmp_path):
     finally:
         bpy.context.preferences.filepaths.use_scripts_auto_execute = False
     assert not trace.exists()
+
+
+def test_a_binary_stl_with_padding_at_its_end_is_read_whole(shape, tmp_path):
+    plain = shape[1] / "a.stl"
+    (tmp_path / "padded.stl").write_bytes(plain.read_bytes() + bytes(100))
+    expected = open_file(plain).mesh
+    padded = open_file(tmp_path / "padded.stl").mesh
+    assert_array_equal(padded.vertices, expected.vertices)
+    assert_array_equal(padded.faces, expected.faces)
