@@ -38,7 +38,6 @@ class Cloud:
 
     features: np.ndarray  # (N, FEATURES) float32
     graph: dict[str, np.ndarray]  # near{l}: within level l; down{l}: from l into l - 1; up{l}: from l - 1 into l
-    seeds: np.ndarray  # (N,) the surface sample at the heart of each point's cell
     cell: np.ndarray  # (samples,) the point that each surface sample belongs to
 
     @property
@@ -112,4 +111,4 @@ def make_cloud(surface: OuterSurface, shape: CloudShape, seeds: np.ndarray | Non
         if level:
             graph[f"down{level}"] = trees[level - 1].query(tree.data, neighbours)[1]
             graph[f"up{level}"] = tree.query(trees[level - 1].data, 3)[1]
-    return Cloud(features, graph, seeds, cell)
+    return Cloud(features, graph, cell)

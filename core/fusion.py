@@ -4,6 +4,7 @@ import numpy as np
 
 from .cleanup import clean
 from .labels import LabelSet
+from .mesh import blocks
 from .sides import Sides
 from .voting import winners
 from .welded import WeldedMesh
@@ -27,8 +28,7 @@ def fuse(
     pool = np.eye(len(labels), dtype=np.float32)
     pool[labels.mirror, np.arange(len(labels))] = 1
     fused = np.empty_like(network)
-    for start in range(0, len(mesh), 1 << 13):
-        block = slice(start, start + (1 << 13))
+    for block in blocks(len(mesh)):
         teacher = votes[nearest[block]] @ pool / np.maximum(totals[nearest[block], None], 1e-20) + _FLOOR
         own = network[block] + _FLOOR / pool.sum(axis=0)
         fused[block] = own * (teacher / (own @ pool)) ** say[block]

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import KDTree
 from sklearn.cluster import DBSCAN
 
 from .labels import CIHP, LabelSet
 from .mesh import lengths
+from .surface import kd_tree
 from .voting import fill
 from .welded import WeldedMesh, nearest_vertices
 
@@ -61,7 +61,7 @@ def _dissolve(points: np.ndarray, classes: np.ndarray, members: np.ndarray) -> N
     """Each member takes the commonest label of its nearest points outside the set, the lowest in a tie."""
     others = np.delete(np.arange(len(points)), members)
     if len(members) and len(others):
-        tree = KDTree(points[others], balanced_tree=False, compact_nodes=False)
+        tree = kd_tree(points[others])
         near = classes[others[tree.query(points[members], range(1, min(NEIGHBOURS, len(others)) + 1))[1]]]
         classes[members] = np.argmax([(near == label).sum(axis=1) for label in range(near.max() + 1)], axis=0)
 

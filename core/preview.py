@@ -8,7 +8,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from .labels import MISSING, LabelSet
-from .mesh import area_vectors, lengths, sum_by, unit, weld
+from .mesh import face_areas, sum_by, unit, weld
 from .raster import EMPTY, barycentric, draw_points, draw_triangles
 
 VIEWS = (0, 90, 180, 270)  # Degrees round the person: the front, their left, the back, their right.
@@ -96,7 +96,7 @@ def _outline(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """Some of the vertices, which span the person and leave out specks far away."""
     if len(faces):
         faces = faces[:: len(faces) // 30_000 + 1]
-        points, weights = vertices[faces.ravel()], np.repeat(lengths(area_vectors(vertices, faces)), 3)
+        points, weights = vertices[faces.ravel()], np.repeat(face_areas(vertices, faces), 3)
     else:
         points = vertices[:: len(vertices) // 90_000 + 1]
         weights = np.ones(len(points))

@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
-from scipy.spatial import KDTree
 
 from .errors import HumansegError
 from .mesh import lengths, vertex_areas, vertex_normals, weld
+from .surface import kd_tree
 
 
 class WeldedMesh:
@@ -85,4 +85,4 @@ def nearest_vertices(vertices: np.ndarray, queries: np.ndarray) -> np.ndarray:
     """(Q,) the index of the vertex nearest to each query, at no cost where the two are the same array of points."""
     if np.array_equal(vertices, queries):
         return np.arange(len(queries))
-    return KDTree(vertices, balanced_tree=False, compact_nodes=False).query(queries)[1]
+    return kd_tree(vertices).query(queries)[1]

@@ -57,7 +57,7 @@ def score_meshes(paths: Iterable[Path], labels: LabelSet, predict: Predictor) ->
             truth, (predicted, _) = mesh.labels_in(labels), predict(mesh, path)
         except HumansegError as error:
             raise HumansegError(f"{path}: {error}") from error
-        areas = vertex_areas(mesh.vertices.astype(float), mesh.faces) if len(mesh.faces) else np.ones(len(truth))
+        areas = vertex_areas(mesh.vertices, mesh.faces) if len(mesh.faces) else np.ones(len(truth))
         scored = Scored(path, confusion(truth, predicted, len(labels)), confusion(truth, predicted, len(labels), areas))
         results += [scored] if scored.by_area.any() else []
     if not results:
