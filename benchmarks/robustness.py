@@ -1,13 +1,13 @@
 """How steady and how honest the labels are: `python benchmarks/robustness.py FILE.npz...`.
 
-Each labels file is turned and scaled at random; then also rounded to float32 and shuffled, as another file would be.
+Each labels file is put through every change in `untidy.py`.
 """
 
 import argparse
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+from untidy import SAME_SURFACE, bent_quads_cut_the_other_way, share_kept
 
 import humanseg
 from humanseg.core.labels import MISSING
@@ -19,29 +19,25 @@ from humanseg.training.people.non_people import generate_non_person
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+")
-    parser.add_argument("--tries", type=int, default=4, help="for each file")
+    parser.add_argument("--tries", type=int, default=2, help="for each file and change")
     parser.add_argument("--non-people", type=int, default=0, help="how many generated non-people to try too")
     args = parser.parse_args()
     rng, edges = np.random.default_rng(0), [0, 0.6, 0.8, 0.95, 1]
-    moved, shuffled, people, bands = [], [], [], np.zeros((3, len(edges) - 1))
+    kept = {change: [] for change in (*SAME_SURFACE, bent_quads_cut_the_other_way)}
+    people, bands = [], np.zeros((3, len(edges) - 1))
     for mesh in map(humanseg.LabelsFile.load, args.files):
         result, areas = humanseg.segment(mesh.vertices, mesh.faces), vertex_areas(mesh.vertices, mesh.faces)
         people.append(result.is_person)
         scored = areas * (mesh.labels != MISSING) / areas[mesh.labels != MISSING].sum()
         for band, values in zip(bands, (1, result.confidence, result.labels == mesh.labels)):
             band += np.histogram(result.confidence, edges, weights=scored * values)[0]
-        for _ in range(args.tries):
-            vertices = Rotation.random(random_state=rng).apply(mesh.vertices) * 10 ** rng.uniform(-2, 3)
-            rewritten = vertices.astype(np.float32), rng.permutation(mesh.faces)
-            for shares, arrays in ((moved, (vertices, mesh.faces)), (shuffled, rewritten)):
-                labels = humanseg.segment(*arrays).labels
-                shares.append(np.average(labels == result.labels, weights=areas))
+        for change, shares in kept.items():
+            shares += [share_kept(change, rng, mesh.vertices, mesh.faces, result.labels) for _ in range(args.tries)]
 
-    for name, shares in (("turned and scaled", moved), ("rounded and shuffled too", shuffled)):
+    for change, shares in kept.items():
         print(
-            f"{name}: {np.mean(shares):.1%} of the area keeps its label, at worst {min(shares):.1%}; "
-            f"97% in {np.mean(np.array(shares) >= 0.97):.0%} and 98% in {np.mean(np.array(shares) >= 0.98):.0%} "
-            f"of {len(shares)} tries"
+            f"{change.__name__.replace('_', ' ')}: {np.mean(shares):.2%} of the area keeps its label, "
+            f"at worst {min(shares):.2%}; under 98% in {sum(share < 0.98 for share in shares)} of {len(shares)} tries"
         )
     for low, high, (area, confidence, right) in zip(edges, edges[1:], bands.T):
         print(

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .mesh import sum_by, unit
+from .mesh import unit, weighted_rows
 from .sampling import windowed_fps
+from .seeds import spread_seeds
 from .surface import SAMPLES, kd_tree
 from .visibility import OuterSurface
 
@@ -21,6 +22,7 @@ class CloudShape:
 
     points: int = 4096
     neighbours: tuple[int, ...] = (8, 16, 16, 16)
+    farthest: bool = False  # whether the points are picked by the paper's windowed farthest point sampling
 
     @property
     def samples(self) -> int:
@@ -60,11 +62,11 @@ def feature_transform(matrix: np.ndarray) -> np.ndarray:
 
 def _cell_features(surface: OuterSurface, seeds: np.ndarray, cell: np.ndarray) -> np.ndarray:
     """Hems, folds and facets are finer than the points' spacing, so each point reports how its cell's normals vary."""
-    count = len(seeds)
-    sizes = np.maximum(np.bincount(cell, minlength=count), 1).astype(np.float32)[:, None]
+    sizes = np.maximum(np.bincount(cell, surface.areas, len(seeds)), surface.areas.min()).astype(np.float32)[:, None]
+    shares = weighted_rows(cell[:, None], surface.areas[:, None] / sizes.take(cell, axis=0), len(seeds)).T
 
     def mean(values: np.ndarray) -> np.ndarray:
-        return sum_by(cell, values, count) / sizes
+        return shares @ values
 
     origins = surface.points[seeds]
     points, normals = origins + mean(surface.points - origins.take(cell, axis=0)), mean(surface.normals)
@@ -90,18 +92,24 @@ def _cell_features(surface: OuterSurface, seeds: np.ndarray, cell: np.ndarray) -
     return np.concatenate([points, normals, *tensors, *scalars], axis=1, dtype=np.float32)
 
 
-def even_seeds(surface: OuterSurface, count: int, draw: int = 0) -> np.ndarray:
-    """Evenly spread samples. Each `draw` cuts the surface into other windows, and so picks others."""
-    return np.resize(windowed_fps(surface.points, min(count, len(surface.points)), 1500 - 70 * draw), count)
+def _picks(surface: OuterSurface, among: np.ndarray, count: int, farthest: bool) -> np.ndarray:
+    """The places in `among` of up to `count` evenly spread samples."""
+    points, count = surface.points.take(among, axis=0), min(count, len(among))
+    if farthest:
+        return windowed_fps(points, count, 1500)
+    return spread_seeds(points, surface.ranks.take(among), surface.area, count)
 
 
 def make_cloud(surface: OuterSurface, shape: CloudShape, seeds: np.ndarray | None = None) -> Cloud:
     """The cloud of a surface. `seeds` are the samples at the cells' centres, if not evenly spread ones."""
-    seeds = even_seeds(surface, shape.points) if seeds is None else seeds
+    if seeds is None:
+        seeds = np.resize(_picks(surface, np.arange(len(surface.points)), shape.points, shape.farthest), shape.points)
     for size, fewer in zip(shape.sizes, shape.sizes[1:]):
-        first = windowed_fps(surface.points[seeds[:size]], fewer, 1024)
+        first = _picks(surface, seeds[:size], fewer, shape.farthest)
         seeds[:size] = np.concatenate([seeds[first], np.delete(seeds[:size], first)])
-    cell = kd_tree(surface.points[seeds]).query(surface.points, workers=-1)[1]
+    # On a lattice many samples lie midway between two seeds. A nudge to each seed decides those, and not rounding.
+    nudged = surface.points[seeds] * (1 + 0.004 * surface.ranks[seeds, None])
+    cell = kd_tree(nudged).query(surface.points, workers=-1)[1]
     features = _cell_features(surface, seeds, cell)
 
     graph = {}

@@ -17,31 +17,52 @@ def lengths(vectors: np.ndarray) -> np.ndarray:
 
 def blocks(count: int) -> list[slice]:
     """Stretches of a long array that are short enough to stay in the cache."""
-    return [slice(start, start + (1 << 13)) for start in range(0, count, 1 << 13)]
+    return [slice(start, start + (1 << 15)) for start in range(0, count, 1 << 15)]
 
 
-def cross_products(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The x, y and z of twice each face's area vector, in double precision."""
-    a, b, c = vertices.take(faces, axis=0).transpose(1, 2, 0).astype(float, order="C")
-    (ux, uy, uz), (vx, vy, vz) = b - a, c - a
+def face_corners(columns: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """(3 axes, 3 corners, F) from the vertices as contiguous columns (3, V): the layout that numpy is quickest in."""
+    return columns.take(faces.T, axis=1, mode="clip")
+
+
+def cross_products(corners: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The x, y and z of twice each face's area vector, from its `face_corners`."""
+    (ux, vx), (uy, vy), (uz, vz) = corners[:, 1:] - corners[:, :1]
     return uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
+
+
+def corner_areas(corners: np.ndarray) -> np.ndarray:
+    """(F,) the area of each face, from its `face_corners`."""
+    x, y, z = cross_products(corners)
+    return np.sqrt(x * x + y * y + z * z) / 2
 
 
 def area_vectors(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(F, 3) the normal of each face, times its area."""
-    result = np.empty(faces.shape, vertices.dtype)
+    result, columns = np.empty(faces.shape, vertices.dtype), vertices.T.copy()
     for block in blocks(len(faces)):
-        result[block] = np.column_stack(cross_products(vertices, faces[block])) / 2
+        result[block] = np.column_stack(cross_products(face_corners(columns, faces[block]).astype(float))) / 2
     return result
 
 
 def face_areas(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(F,) in double precision."""
-    result = np.empty(len(faces))
+    result, columns = np.empty(len(faces)), vertices.T.copy()
     for block in blocks(len(faces)):
-        x, y, z = cross_products(vertices, faces[block])
-        result[block] = np.sqrt(x * x + y * y + z * z) / 2
+        result[block] = corner_areas(face_corners(columns, faces[block]).astype(float))
     return result
+
+
+def distinct_faces(columns: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """The faces, less those with their corners where an earlier one has them. `columns` (3, V) are float32."""
+    keys = np.zeros(columns.shape[1], np.uint64)
+    for values in columns:
+        keys = (keys ^ values.view(np.uint32)) * np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+    a, b, c = keys.take(faces).T
+    first = np.zeros(len(faces), bool)
+    first[np.unique(a + b + c, return_index=True)[1]] = True
+    return faces.compress(first, axis=0)
 
 
 def sum_by(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:

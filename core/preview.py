@@ -125,7 +125,7 @@ def _surface(points: np.ndarray, faces: np.ndarray, labels: np.ndarray, shape: t
     visible, face = np.unique(nearest[covered], return_inverse=True)
     corners, ids = points[faces[visible]], labels[faces[visible]][face]
     rows, columns = (axis.astype(np.float32) for axis in np.nonzero(covered))
-    weights = barycentric(corners[face], columns, rows)
+    weights = barycentric(corners[face, :, 0].T, corners[face, :, 1].T, columns, rows).T
     votes = np.einsum("nij,nj->ni", ids[:, :, None] == ids[:, None, :], weights)  # Borders cross faces midway.
 
     # Normals come from the visible faces alone, turned to the viewer, so neither winding nor seams show.

@@ -3,35 +3,40 @@
 import numpy as np
 from scipy import ndimage
 
+from .mesh import blocks, face_corners
+
 EMPTY = -1
-_BLOCK = 1 << 14  # Triangles drawn at once.
 _DEPTH_STEPS = (1 << 20) - 2  # With a 32-bit index, a key stays exact in the float64 that ndimage works in.
 _NOTHING = (1 << 52) - 1
 
 
+def covered_pixels(
+    xs: np.ndarray, ys: np.ndarray, shape: tuple[int, int] | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The triangle, column and row of each pixel inside triangles with corners (3, N), and inside a picture if given.
+
+    A pixel on an edge between two triangles goes to one of them.
+    """
+    rows, columns = shape or (None, None)
+    top, heights = _covered(ys.min(axis=0), ys.max(axis=0), rows)
+    face, row = _expand(top, heights * (_covered(xs.min(axis=0), xs.max(axis=0), columns)[1] > 0))
+    # Where each row of each triangle crosses its three edges, the same from either end. NaN where it misses one.
+    x, y = xs.take(face, axis=1), ys.take(face, axis=1) - row.astype(ys.dtype)
+    next_x, next_y = x[[1, 2, 0]], y[[1, 2, 0]]
+    crossings = (x * next_y - next_x * y) / np.where((y <= 0) != (next_y <= 0), next_y - y, np.nan)
+    span, column = _expand(*_covered(np.fmin.reduce(crossings), np.fmax.reduce(crossings), columns))
+    return face.take(span), column, row.take(span)
+
+
 def draw_triangles(points: np.ndarray, faces: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """(rows, columns) the nearest face at each pixel, or EMPTY. Both sides of a face are drawn."""
-    buffer = np.full(shape[0] * shape[1], _NOTHING)
-    x, y, z = np.ascontiguousarray(points.T)
-    for start in range(0, len(faces), _BLOCK):
-        corners = np.ascontiguousarray(faces[start : start + _BLOCK].T, np.intp)
-        xs, ys = x[corners], y[corners]
-        top, heights = _covered(ys.min(axis=0), ys.max(axis=0), shape[0])
-        seen = np.flatnonzero(heights * _covered(xs.min(axis=0), xs.max(axis=0), shape[1])[1])
-        face, row = _expand(top[seen], heights[seen])
-        face = seen[face]
-        # Where each row of each face crosses its three edges, as (column, depth). NaN where it misses one.
-        a = np.stack([xs.take(face, 1), ys.take(face, 1), z[corners.take(face, 1)]])
-        b = a.take([1, 2, 0], 1)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            along = (row - a[1]) / (b[1] - a[1])
-            column, depth = (a + (b - a) * np.where((along >= 0) & (along <= 1), along, np.nan))[::2]
-        ends = np.stack([np.nan_to_num(column, nan=np.inf).argmin(0), np.nan_to_num(column, nan=-np.inf).argmax(0)])
-        (left, right), (near, far) = (np.nan_to_num(np.take_along_axis(v, ends, 0), nan=-1) for v in (column, depth))
-        span, columns = _expand(*_covered(left - 1e-3, right + 1e-3, shape[1]))
-        slope = (far - near) / np.maximum(right - left, 1e-2)
-        depths = near[span] + slope[span] * (columns - left[span])
-        np.minimum.at(buffer, row[span] * shape[1] + columns, _keys(depths, start + face[span], shape))
+    buffer, axes = np.full(shape[0] * shape[1], _NOTHING), points.T.copy()
+    for block in blocks(len(faces)):
+        corners = face_corners(axes, faces[block])
+        face, columns, rows = covered_pixels(corners[0], corners[1], shape)
+        xs, ys, depths = corners.take(face, axis=2)
+        depths = (depths * barycentric(xs, ys, columns, rows)).sum(axis=0)
+        np.minimum.at(buffer, rows * shape[1] + columns, _keys(depths, block.start + face, shape))
     return _indices(buffer.reshape(shape))
 
 
@@ -45,17 +50,17 @@ def draw_points(points: np.ndarray, radius: int, shape: tuple[int, int]) -> np.n
     return _indices(ndimage.minimum_filter(buffer, footprint=disc))
 
 
-def barycentric(corners: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """(N, 3) the weights of triangles' corners (N, 3, 3) at pixels inside them."""
-    x, y = corners[..., 0] - columns[:, None], corners[..., 1] - rows[:, None]
-    areas = np.abs(x[:, [1, 2, 0]] * y[:, [2, 0, 1]] - x[:, [2, 0, 1]] * y[:, [1, 2, 0]]) + 1e-12
-    return areas / areas.sum(axis=1, keepdims=True)
+def barycentric(xs: np.ndarray, ys: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """(3, N) the weights of triangles' corners (3, N) at pixels inside them."""
+    x, y = xs - columns.astype(xs.dtype), ys - rows.astype(ys.dtype)
+    areas = np.abs(x[[1, 2, 0]] * y[[2, 0, 1]] - x[[2, 0, 1]] * y[[1, 2, 0]]) + 1e-12
+    return areas / areas.sum(axis=0)
 
 
-def _covered(low: np.ndarray, high: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first pixel from `low` to `high` that is in the picture, and how many there are."""
-    first = np.ceil(low.clip(0, size)).astype(np.intp)
-    return first, np.maximum(np.floor(high.clip(-1, size - 1)).astype(np.intp) - first + 1, 0)
+def _covered(low: np.ndarray, high: np.ndarray, size: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """The first pixel from `low` up to `high` that is in a picture of that size, and how many there are."""
+    first, end = (np.ceil(value if size is None else value.clip(0, size)).astype(np.intp) for value in (low, high))
+    return first, end - first
 
 
 def _expand(firsts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

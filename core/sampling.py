@@ -1,12 +1,10 @@
-"""Spreading points evenly: over a surface by area, and over a cloud by windowed farthest point sampling."""
+"""The Morton curve, and farthest point sampling in windows along it."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from .errors import HumansegError
-from .mesh import blocks, cross_products, face_areas
+from .mesh import blocks
 
 MAX_WINDOW = 5000
 _BITS = 10  # of each axis in a Morton code
@@ -14,46 +12,6 @@ _SPREAD: np.ndarray = np.bitwise_or.reduce(
     [((np.arange(1 << _BITS, dtype=np.uint32) >> bit) & 1) << (3 * bit) for bit in range(_BITS)]
 )
 _TO_ROW = np.diag(np.array([-2, -2, -2, 1, 1], np.float32))[[0, 1, 2, 4, 3]]
-_R2 = np.array([0.7548776662466927, 0.5698402909980532])  # Multiples of this fill the unit square evenly.
-
-
-@dataclass
-class Samples:
-    """Points that each stand for the same area of a surface."""
-
-    points: np.ndarray  # (N, 3)
-    normals: np.ndarray  # (N, 3)
-    vertex: np.ndarray  # (N,) the nearest corner of the face that each lies on
-    area: float  # of them all
-
-    def __getitem__(self, index: np.ndarray) -> "Samples":
-        vertex = self.vertex[index]
-        return Samples(self.points[index], self.normals[index], vertex, self.area * len(vertex) / len(self.vertex))
-
-    @property
-    def spacing(self) -> float:
-        return float(np.sqrt(self.area / len(self.points)))
-
-
-def sample_surface(vertices: np.ndarray, faces: np.ndarray, count: int) -> Samples:
-    """`count` points spread by area, so that it does not matter how densely each part is tessellated."""
-    areas = face_areas(vertices, faces)
-    running = np.cumsum(areas)
-    if not running[-1] > 0:
-        raise HumansegError("every face has zero area, so there is no surface")
-    steps = np.arange(count)
-    chosen = np.searchsorted(running, (steps + 0.5) * (running[-1] / count))
-    u, v = np.modf(np.outer(_R2, steps))[0]
-    fold = u + v > 1
-    u, v = np.abs(fold - u), np.abs(fold - v)
-    weights = np.column_stack([1 - u - v, u, v])
-    corners = faces.take(chosen, axis=0)
-    return Samples(
-        points=np.einsum("nk,nkc->nc", weights, vertices.take(corners, axis=0).astype(float)),
-        normals=np.column_stack(cross_products(vertices, corners)) / (2 * areas[chosen, None]),
-        vertex=corners[steps, weights.argmax(axis=1)],
-        area=float(running[-1]),
-    )
 
 
 def morton_codes(points: np.ndarray, bulk: np.ndarray | None = None) -> np.ndarray:

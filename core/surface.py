@@ -1,36 +1,51 @@
 """From a mesh or point cloud in any frame and unit to its outer surface, evenly sampled, at one size."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from .errors import HumansegError
-from .mesh import blocks, lengths
+from .lattice import Samples, sample_surface
+from .mesh import blocks, corner_areas, distinct_faces, face_corners, lengths
 from .rotation import principal_axes
-from .sampling import Samples, morton_codes, sample_surface
+from .sampling import morton_codes
 from .visibility import OuterSurface, outer_surface
 
 SAMPLES = 60000
 AREA = 1.9  # Every surface is scaled to this, about an adult's in square metres.
+_REACH = 4  # times the surface's root mean square radius. A body ends within 3, and what lies farther is a stray.
+_FARTHEST = 1e6  # Strays are drawn in to this many sizes, so that the squares of their areas fit a float32.
+_SQUARENESS = 0.83  # the mean of the largest component of a unit normal
 
 
 @dataclass
 class Placement:
-    """The move from the caller's frame to the surface's: centre, turn, scale."""
+    """The move from the caller's frame to the surface's: centre, turn or mirror, scale."""
 
     centre: np.ndarray
     rotation: np.ndarray
     scale: float
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        result, matrix = np.empty(points.shape, np.float32), self.rotation * self.scale
-        for block in blocks(len(points)):
-            result[block] = (points[block].T.copy() - self.centre[:, None]).T @ matrix.T
-        return result
+        return (points - self.centre) @ (self.rotation * self.scale).T
+
+    def then(self, centre: np.ndarray, rotation: np.ndarray, scale: float) -> "Placement":
+        """This move, followed by another."""
+        return Placement(self.undo(centre), rotation @ self.rotation, self.scale * scale)
 
     def undo(self, points: np.ndarray) -> np.ndarray:
         return points @ self.rotation / self.scale + self.centre
+
+
+class Placed(NamedTuple):
+    """A mesh in its surface's frame."""
+
+    surface: OuterSurface
+    placement: Placement
+    points: np.ndarray  # (V, 3) float32, the vertices
+    faces: np.ndarray  # less strays and duplicates
 
 
 def kd_tree(points: np.ndarray) -> KDTree:
@@ -44,8 +59,8 @@ def _not_stray(points: np.ndarray) -> np.ndarray:
     return np.flatnonzero(distances <= 2.5 * np.quantile(distances, 0.95))
 
 
-def _sample_point_cloud(points: np.ndarray, count: int) -> Samples:
-    """Samples of a disc at each point, as wide as the gap to its neighbours and in their plane."""
+def _discs(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Corners, faces and each corner's point: a disc at each point, in its neighbours' plane and out to them."""
     kept = _not_stray(points)
     centred = points[kept] - points[kept].mean(axis=0, dtype=float)
     turned = centred @ principal_axes(centred).T
@@ -62,22 +77,85 @@ def _sample_point_cloud(points: np.ndarray, count: int) -> Samples:
         centres[:, None] + (planes @ [np.cos(turns), np.sin(turns)]).transpose(0, 2, 1) * 1.1 * radii[:, None, None]
     )
     faces = np.arange(len(centres))[:, None, None] * 6 + np.array([[0, 1, 2], [2, 3, 4], [4, 5, 0], [0, 2, 4]])
-    samples = sample_surface(corners.reshape(-1, 3), faces.reshape(-1, 3), count)
-    samples.vertex = kept[samples.vertex // 6]
-    return samples
+    return corners.reshape(-1, 3), faces.reshape(-1, 3), np.repeat(kept, 6)
 
 
-def prepare_surface(vertices: np.ndarray, faces: np.ndarray, count: int = SAMPLES) -> tuple[OuterSurface, Placement]:
-    """At most `count` samples of what is seen from outside, along their principal axes and with an area of `AREA`.
+def _centred(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, Placement]:
+    """The vertices as float32 columns (3, V), with most of them near the origin at about unit size; and that move."""
+    some = vertices[faces[:: len(faces) // 1000 + 1].ravel()].astype(float)
+    middle = np.median(some, axis=0)
+    scale = 1 / (float(np.median(lengths(some - middle))) or 1.0)
+    columns = np.empty(vertices.shape[::-1], np.float32)
+    for block in blocks(len(vertices)):
+        columns[:, block] = np.subtract(vertices[block].T, middle[:, None], order="C") * scale
+    if max(columns.max(), -columns.min()) > _FARTHEST:
+        columns.clip(-_FARTHEST, _FARTHEST, out=columns)
+    return columns, Placement(middle, np.eye(3), scale)
 
-    With no faces, the vertices are a point cloud. All is in double precision until the samples have their own frame and
-    size, so that a turned and scaled copy of a mesh gives the same bits from there on.
+
+def _moments(columns: np.ndarray, faces: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """The faces' area, and the centre and covariance of their centres, weighed by area."""
+    area, first, second = 0.0, np.zeros(3), np.zeros((3, 3))
+    for block in blocks(len(faces)):
+        corners = face_corners(columns, faces[block])
+        areas, sums = corner_areas(corners), corners.sum(axis=1)
+        area += float(areas.sum())
+        first += sums @ areas
+        second += [sums @ weighted for weighted in sums * areas]
+    if not area > 0:
+        raise HumansegError("every face has zero area, so there is no surface")
+    centre = first / (3 * area)
+    return area, centre, second / (9 * area) - np.outer(centre, centre)
+
+
+def _own_samples(
+    vertices: np.ndarray, faces: np.ndarray, count: int
+) -> tuple[Samples, Placement, np.ndarray, np.ndarray]:
+    """About `count` samples on a lattice along the principal axes; that frame; the vertices in it; the faces sampled.
+
+    Strays and duplicate faces would move the lattice, so it is laid again without any that turn up.
     """
-    samples = sample_surface(vertices, faces, count) if len(faces) else _sample_point_cloud(vertices, count)
-    samples = samples[_not_stray(samples.points)]
-    whole = Placement(samples.points.mean(axis=0), principal_axes(samples.points), samples.area**-0.5)
-    normals = (samples.normals @ whole.rotation.T).astype(np.float32)
-    surface = outer_surface(Samples(whole.apply(samples.points), normals, samples.vertex, 1.0))
-    middle, scale = surface.points.mean(axis=0, dtype=np.float64), float(np.sqrt(AREA / surface.area))
-    surface.points, surface.area = (surface.points - middle.astype(np.float32)) * np.float32(scale), AREA
-    return surface, Placement(whole.undo(middle), whole.rotation, whole.scale * scale)
+    columns, rough = _centred(vertices, faces)
+    while True:
+        area, centre, covariance = _moments(columns, faces)
+        spreads, axes = np.linalg.eigh(covariance)
+        axes, radius = axes.T[[1, 0, 2]], np.sqrt(max(spreads.sum(), area / 16))
+        turned = axes.astype(np.float32) @ columns
+        turned -= (axes @ centre).astype(np.float32)[:, None]
+        far = lengths(turned.T) > _REACH * radius
+        if far.any() and 0 < len(kept := faces[~far[faces].any(axis=1)]) < len(faces):
+            faces = kept
+            continue
+        spacing = float(max(np.sqrt(_SQUARENESS * area / count), radius / 2000))
+        samples = sample_surface(turned.T, faces, spacing)
+        if len(samples.points) < 16:
+            raise HumansegError("the faces are too thin to show a shape")
+        few = samples[np.flatnonzero(samples.ranks < 0.1)]
+        marks = np.column_stack([few.points / spacing, np.abs(few.normals) * 10]).astype(float)
+        repeats = len(marks) - len(np.unique(np.rint(marks * 16) @ np.sqrt([2, 3, 5, 7, 11, 13])))
+        if not repeats or len(kept := distinct_faces(columns, faces)) == len(faces):
+            return samples, rough.then(centre, axes, 1), turned.T, faces
+        faces = kept
+
+
+def prepare_surface(vertices: np.ndarray, faces: np.ndarray, count: int = SAMPLES) -> Placed:
+    """Samples of what is seen from outside, with an area of `AREA`. With no faces, the vertices are a point cloud.
+
+    Their frame is along the principal axes, each toward its longer tail, so that a mesh gives the same samples however
+    it is turned, mirrored, scaled or ordered.
+    """
+    if len(faces):
+        samples, placement, points, faces = _own_samples(vertices, faces, count)
+    else:
+        corners, discs, owners = _discs(vertices)
+        samples, placement, *_ = _own_samples(corners, discs, count)
+        samples.vertex, points = owners[samples.vertex], placement.apply(vertices).astype(np.float32)
+    surface = outer_surface(samples)
+    middle = surface.areas @ surface.points / surface.area
+    centred = surface.points - middle
+    signs, scale = np.copysign(1, surface.areas @ (centred * centred * centred)), float(np.sqrt(AREA / surface.area))
+    surface.points, surface.normals = centred * (signs * scale), surface.normals * signs
+    surface.areas *= scale**2
+    points -= middle
+    points *= signs * scale
+    return Placed(surface, placement.then(middle, np.diag(signs), scale), points, faces)

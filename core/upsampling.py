@@ -14,7 +14,7 @@ from .surface import kd_tree
 from .visibility import OuterSurface
 from .welded import WeldedMesh
 
-_DENSE = 200_000  # vertices; a denser mesh has several to each surface sample
+_DENSE = 200_000  # welded vertices; a denser mesh has several to each surface sample
 _PARTS, _REGIONS = slice(len(FINE)), slice(len(FINE), None)
 
 
@@ -65,34 +65,40 @@ def to_samples(cloud: Cloud, surface: OuterSurface, values: np.ndarray) -> np.nd
 def _grouped(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One member of each group of equal codes, in the codes' order, and each item's group."""
     order, ordered = sort_codes(codes)
-    starts = np.concatenate([[True], ordered[1:] != ordered[:-1]])
+    starts = np.diff(ordered.view(np.int64), prepend=-1) != 0
     group = np.empty(len(codes), np.int32)
     group[order] = np.cumsum(starts, dtype=np.int32) - 1
     return order[starts], group
 
 
 def _by_distance(points: np.ndarray, surface: OuterSurface, values: np.ndarray) -> VertexProbabilities:
-    """From the three nearest samples. Dense points are looked up by cells of 7 mm, or of 2 mm along borders."""
-    tree = kd_tree(surface.points)
-    if len(points) <= _DENSE:
-        return VertexProbabilities(weighted_rows(*nearest_three(tree, points), tree.n) @ values, np.arange(len(points)))
-    codes = morton_codes(points, surface.points * 1.05)
-    members, node = _grouped(codes >> 6)
-    near, weights = nearest_three(tree, points.take(members, axis=0), slack=1)
-    winners = (values[:, _PARTS].argmax(axis=1) * 256 + values[:, _REGIONS].argmax(axis=1))[near]
-    border = np.flatnonzero((winners != winners[:, :1]).any(axis=1).take(node))
-    if len(border):
-        finer, finer_node = _grouped(codes.take(border))
-        node[border] = finer_node + len(members)
-        near, weights = map(np.concatenate, zip((near, weights), nearest_three(tree, points[border[finer]])))
-    return VertexProbabilities(weighted_rows(near, weights, tree.n) @ values, node)
+    """From the three nearest samples."""
+    near, weights = nearest_three(kd_tree(surface.points), points, slack=0.5)
+    return VertexProbabilities(weighted_rows(near, weights, len(values)) @ values, np.arange(len(points)))
+
+
+def _by_cells(points: np.ndarray, surface: OuterSurface, values: np.ndarray) -> VertexProbabilities:
+    """From the samples in the same cell of 14 mm, where they agree. Elsewhere by distance, in cells of 2 mm."""
+    bulk = surface.points * 1.05
+    codes, sample_cells = morton_codes(points, bulk), morton_codes(surface.points, bulk) >> 9
+    members, cell = _grouped(sample_cells)
+    winners = values[:, _PARTS].argmax(axis=1) * 256 + values[:, _REGIONS].argmax(axis=1)
+    table = np.zeros(1 << 21, np.int32)  # each cell's node, plus one
+    table[sample_cells[members]] = np.arange(len(members)) + 1
+    table[sample_cells[winners != winners[members][cell]]] = 0
+    means = sum_by(cell, values, len(members)) / np.bincount(cell).astype(np.float32)[:, None]
+    node = np.subtract(table.take(codes >> 9), 1, dtype=np.intp)
+    rest = np.flatnonzero(node < 0)
+    finer, finer_node = _grouped(codes.take(rest))
+    node[rest] = finer_node + len(members)
+    return VertexProbabilities(np.vstack([means, _by_distance(points[rest[finer]], surface, values).values]), node)
 
 
 def _along_surface(
-    mesh: WeldedMesh, surface: OuterSurface, cell: np.ndarray, values: np.ndarray
+    mesh: WeldedMesh, island: np.ndarray, surface: OuterSurface, cell: np.ndarray, values: np.ndarray
 ) -> VertexProbabilities:
     """From the samples on each vertex's own faces; else from those nearby on its island; else along the island."""
-    owner, island, points = mesh.welded[surface.vertex], islands(mesh.faces, len(mesh)), surface.points
+    owner, points = mesh.welded[surface.vertex], surface.points
     on, exposed = island[owner], surface.exposure >= 0.3
     areas = np.bincount(island, mesh.areas) / surface.area
     buried = (areas > 0.005) & (np.bincount(on, exposed, len(areas)) < 0.05 * len(on) * areas)
@@ -128,6 +134,19 @@ def to_vertices(
     points: np.ndarray, faces: np.ndarray, surface: OuterSurface, cloud: Cloud, values: np.ndarray
 ) -> VertexProbabilities:
     """Probabilities on the surface samples, carried to the vertices `points`, which are in the surface's frame."""
-    if not len(faces) or (len(points) > _DENSE and surface.hidden < 0.05):
+    dense = (len(faces) // 2 or len(points)) > _DENSE
+    if dense and (surface.hidden < 0.05 or not len(faces)):
+        return _by_cells(points, surface, values)
+    if not len(faces):
         return _by_distance(points, surface, values)
-    return _along_surface(WeldedMesh(points, faces), surface, cloud.cell, values)
+    reach = 2 * np.abs(surface.points).max()  # Welding is to a share of the whole size, which strays must not set.
+    mesh = WeldedMesh(points.clip(-reach, reach), faces)
+    a, b, c = mesh.faces.T
+    mesh.faces = mesh.faces.compress((a != b) & (b != c) & (c != a), axis=0)  # The others are lines, and join nothing.
+    island = islands(mesh.faces, len(mesh))
+    if dense:  # An island's vertices in one cell of 4 mm count as one.
+        cells = morton_codes(mesh.points, surface.points * 1.05 - mesh.origin) >> 3
+        _, members, group = np.unique(island.astype(np.int64) << 32 | cells, return_index=True, return_inverse=True)
+        mesh.merge(members, group)
+        island = island[members]
+    return _along_surface(mesh, island, surface, cloud.cell, values)

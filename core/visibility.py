@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .sampling import Samples
+from .lattice import Samples
+from .mesh import unit
 
 _PIXEL = 2.0  # in sample spacings: large enough that a layer leaves few pixels empty
 _GRAZING = 0.25  # A view counts for a point only if its cosine with the normal is larger.
@@ -20,22 +21,24 @@ class OuterSurface(Samples):
     hidden: float  # the share of the whole surface that was dropped
 
 
-def _view_axes(count: int) -> np.ndarray:
-    """(count, 3, 3) frames whose last axes spread over a half sphere; each is looked along from both ends."""
-    height = (np.arange(count) + 0.5) / count
-    turn = np.arange(count) * np.pi * (3 - np.sqrt(5))
-    depth = np.column_stack([np.sqrt(1 - height**2) * np.cos(turn), np.sqrt(1 - height**2) * np.sin(turn), height])
-    right = np.column_stack([-np.sin(turn), np.cos(turn), 0 * turn])
-    return np.stack([right, np.cross(depth, right), depth], axis=1).astype(np.float32)
+def _view_axes() -> np.ndarray:
+    """(12, 3, 3) frames whose last axes spread evenly; each is looked along from both ends.
+
+    A mirror in any axis leaves them the same, so a symmetric figure is seen the same on both sides.
+    """
+    depth, right = np.array([1, 1, 1 + np.sqrt(2)]), np.array([1.0, -1, 0])
+    frame = unit(np.stack([right, np.cross(depth, right), depth]))
+    signs = [(1, 1, 1), (-1, 1, 1), (1, -1, 1), (1, 1, -1)]
+    return np.array([np.roll(frame, shift, axis=1) * sign for shift in range(3) for sign in signs], np.float32)
 
 
-def exposure(samples: Samples, views: int) -> tuple[np.ndarray, np.ndarray]:
+def exposure(samples: Samples) -> tuple[np.ndarray, np.ndarray]:
     """(N,) twice: how much of the sky each sample sees on its normal's side, and on the other."""
     points, normals = (np.ascontiguousarray(each.T, np.float32) for each in (samples.points, samples.normals))
     points = points - points.mean(axis=1, keepdims=True)
     points /= np.float32(max(_PIXEL * samples.spacing, np.abs(points).max() * 2 / _MOST_PIXELS))
     total, signed, possible = np.zeros((3, points.shape[1]), np.float32)
-    for axes in _view_axes(views):
+    for axes in _view_axes():
         (x, y, depth), (slope_x, slope_y, facing) = axes @ points, axes @ normals
         column, row = np.rint(x), np.rint(y)
         weight = np.abs(facing)
@@ -57,11 +60,11 @@ def exposure(samples: Samples, views: int) -> tuple[np.ndarray, np.ndarray]:
     return (total + signed) / (2 * possible), (total - signed) / (2 * possible)
 
 
-def outer_surface(samples: Samples, views: int = 14) -> OuterSurface:
+def outer_surface(samples: Samples) -> OuterSurface:
     """Drop the samples of hidden layers, and turn each normal to the side that is seen more."""
-    front, back = exposure(samples, views)
+    front, back = exposure(samples)
     most = np.maximum(front, back)
     seen = np.flatnonzero(most > _HIDDEN)
     kept = samples[seen]
-    outward = kept.normals * np.where(front >= back, np.float32(1), np.float32(-1))[seen, None]
-    return OuterSurface(kept.points, outward, kept.vertex, kept.area, most[seen], 1 - len(seen) / len(most))
+    kept.normals *= np.where(front >= back, np.float32(1), np.float32(-1))[seen, None]
+    return OuterSurface(**vars(kept), exposure=most[seen], hidden=1 - len(seen) / len(most))

@@ -31,6 +31,13 @@ class WeldedMesh:
     def __len__(self) -> int:
         return len(self.points)
 
+    def merge(self, members: np.ndarray, group: np.ndarray) -> None:
+        """Weld further: each point becomes the one `members[group]`. Faces that shrink to a point are dropped."""
+        self.kept, self.welded, self.points = self.kept[members], group.take(self.welded), self.points[members]
+        self.areas = np.bincount(group, self.areas)
+        faces = group.astype(np.int32).take(self.faces)
+        self.faces = faces.compress((faces[:, 0] != faces[:, 1]) | (faces[:, 0] != faces[:, 2]), axis=0)
+
     @cached_property
     def normals(self) -> np.ndarray:
         """(W, 3), on either side of the surface."""

@@ -14,6 +14,7 @@ FORMAT_VERSION = 1
 METADATA_KEY = "humanseg"
 SHIPPED = Path(__file__).with_name("weights") / "parts.onnx"
 SHIPPED_FRAME = SHIPPED.with_name("frame.onnx")
+MIRROR = np.diag([-1.0, 1, 1])  # of an upright body
 
 
 class Model:
@@ -35,7 +36,8 @@ class Model:
             raise HumansegError(
                 f"{path} has format version {settings['format_version']}: update Segment Human to use it"
             )
-        self.shape = CloudShape(settings["shape"]["points"], tuple(settings["shape"]["neighbours"]))
+        shape = settings["shape"]
+        self.shape = CloudShape(shape["points"], tuple(shape["neighbours"]), shape.get("farthest", False))
         self.label_sets: tuple[str, ...] = tuple(settings["label_sets"])
         self._graph_names = [given.name for given in self._session.get_inputs()[1:]]
         self._output_names = [made.name for made in self._session.get_outputs()]

@@ -78,10 +78,10 @@ def segment_steps(
         raise HumansegError(f"{model} cannot give {labels} labels: it {known}")
 
     yield Progress(0.1, "Sampling the surface")
-    surface, placement = prepare_surface(points, triangles, network.shape.samples)
+    surface, placement, points, triangles = prepare_surface(points, triangles, network.shape.samples)
     yield Progress(0.3, "Finding which way is up")
     cloud = standard = make_cloud(surface, load_model(SHIPPED_FRAME).shape)
-    upright, person = orient(standard)
+    upright, person = orient(standard, placement)
 
     yield Progress(0.5, "Labelling")
     if network.shape != load_model(SHIPPED_FRAME).shape:
@@ -92,7 +92,7 @@ def segment_steps(
         values[:, len(FINE) :] = shipped[:, len(FINE) :]
 
     yield Progress(0.7, "Carrying the labels to every vertex")
-    probabilities = to_vertices(placement.apply(points), triangles, surface, cloud, values)
+    probabilities = to_vertices(points, triangles, surface, cloud, values)
     probabilities.values *= person  # A label is no surer than it is that this is a person.
     ids, confidence = probabilities.best(wanted)
     regions, region_confidence = probabilities.best(BODY)
@@ -123,5 +123,5 @@ def segment(
 
 def upright_rotation(vertices: ArrayLike, faces: ArrayLike | None = None) -> np.ndarray:
     """(3, 3): `vertices @ rotation.T` has Z up and faces -Y."""
-    surface, placement = prepare_surface(*_checked(vertices, faces))
-    return orient(make_cloud(surface, load_model(SHIPPED_FRAME).shape))[0] @ placement.rotation
+    surface, placement, *_ = prepare_surface(*_checked(vertices, faces))
+    return orient(make_cloud(surface, load_model(SHIPPED_FRAME).shape), placement)[0] @ placement.rotation

@@ -20,7 +20,7 @@ from .config import Config
 from .examples import PART_SETS, Example, load_example
 from .synth import ScanJob, in_parallel, write_example, write_scan_examples
 
-EXAMPLE_VERSION = 1  # Raised when the preprocessing or the generator changes, so that caches are made anew.
+EXAMPLE_VERSION = 2  # Raised when the preprocessing or the generator changes, so that caches are made anew.
 _VALIDATION_SEEDS = range(10**6, 10**6 + 200)
 
 

@@ -54,7 +54,7 @@ def make_example(
     With `oversample`, that label set's small parts get more than their share of the points.
     """
     assert mesh.rotation is not None
-    surface, placement = prepare_surface(mesh.vertices, mesh.faces, shape.samples)
+    surface, placement, *_ = prepare_surface(mesh.vertices, mesh.faces, shape.samples)
     labels, missing = mesh.label_set, np.full(len(mesh.labels), MISSING, np.uint8)
     part_set, parts, body = labels, mesh.labels, missing if mesh.body is None else mesh.body
     if labels is BODY:

@@ -42,7 +42,7 @@ def total_loss(outputs: dict[str, Tensor], batch: dict[str, Tensor], labels: Lab
             term = 0.4 * term + 0.6 * cross_entropy_and_dice(merged(own, labels), table[own_votes], smooth)
         loss = loss + term * chosen.float().mean()
     body = outputs["body"].softmax(dim=2).flatten(0, 1)
-    loss = loss + 0.35 * cross_entropy_and_dice(body, batch["body"][:, :points].flatten(0, 1), smooth)
+    loss = loss + 0.5 * cross_entropy_and_dice(body, batch["body"][:, :points].flatten(0, 1), smooth)
     known = batch["joints"].isfinite()
     loss = loss + 2 * ((outputs["joints"] - batch["joints"].nan_to_num()).abs() * known).mean()
     if "frame" in outputs:

@@ -174,7 +174,7 @@ class PointTransformer(nn.Module):
 
     def __init__(self, preset: Preset, points: int) -> None:
         super().__init__()
-        self.preset, self.shape = preset, CloudShape(points, preset.neighbours)
+        self.preset, self.shape = preset, CloudShape(points, preset.neighbours, farthest=not preset.compact)
         widths, compact = preset.widths, preset.compact
         self.levels = levels = range(preset.first_level, len(widths))
         first, last, self.rising = widths[levels[0]], widths[preset.last_level], range(preset.last_level, len(widths))

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from humanseg.core.errors import HumansegError
-from humanseg.core.sampling import morton_codes, morton_order, sample_surface, windowed_fps
+from humanseg.core.sampling import morton_codes, morton_order, windowed_fps
 from humanseg.core.upsampling import nearest_three
 
 
@@ -53,21 +52,6 @@ def test_fps_covers_a_surface_better_than_chance():
 def test_fps_refuses_more_points_than_there_are():
     with pytest.raises(ValueError, match="4 of 3"):
         windowed_fps(np.eye(3), 4)
-
-
-def test_samples_follow_area_and_not_tessellation():
-    strip = np.column_stack([np.repeat(np.linspace(0, 1, 501), 2), np.tile([0, 1], 501), np.ones(1002)])
-    vertices = np.vstack([[[0, 0, 0], [3, 0, 0], [0, 2, 0]], strip])
-    faces = np.vstack([[0, 1, 2], 3 + np.arange(1000)[:, None] + np.arange(3)])
-    samples = sample_surface(vertices, faces, 4000)
-    large = samples.points[samples.points[:, 2] < 0.5]
-    assert samples.area == pytest.approx(4) and len(large) == pytest.approx(3000, abs=2)
-    assert large.mean(axis=0) == pytest.approx([1, 2 / 3, 0], abs=0.01)
-
-
-def test_a_mesh_without_area_is_refused():
-    with pytest.raises(HumansegError, match="zero area"):
-        sample_surface(np.zeros((3, 3)), np.array([[0, 1, 2]]), 10)
 
 
 def test_three_nearest_neighbours_match_brute_force():

@@ -13,12 +13,12 @@ from humanseg.training.people.person import generate
 
 
 def share_right(person):
-    surface, placement = prepare_surface(person.vertices, person.faces)
+    surface, _, points, faces = prepare_surface(person.vertices, person.faces)
     cloud = make_cloud(surface, CloudShape())
     votes = np.hstack([np.eye(256, len(FINE))[person.fine], np.eye(256, len(BODY))[person.body]])[surface.vertex]
     values = (sum_by(cloud.cell, votes, 4096) + 1e-4) / np.bincount(cloud.cell, minlength=4096).clip(1)[:, None]
     values = to_samples(cloud, surface, values.astype(np.float32))
-    result = to_vertices(placement.apply(person.vertices), person.faces, surface, cloud, values)
+    result = to_vertices(points, faces, surface, cloud, values)
     areas = vertex_areas(person.vertices, person.faces) * (person.fine != MISSING)
     return np.average(result.best(SAPIENS_V1)[0] == SAPIENS_V1.merge(person.fine), weights=areas)
 
@@ -28,9 +28,10 @@ def test_little_is_lost_hidden_layers_included(bare_assets, style, least):
     assert np.mean([share_right(generate(seed, bare_assets, style=style)) for seed in range(2)]) > least
 
 
-def test_a_dense_mesh_loses_as_little(bare_assets, monkeypatch):
+@pytest.mark.parametrize(("style", "least"), [("scan", 0.97), ("smooth", 0.95)])
+def test_a_dense_mesh_loses_as_little(bare_assets, monkeypatch, style, least):
     monkeypatch.setattr("humanseg.core.upsampling._DENSE", 0)
-    assert share_right(generate(1, bare_assets, style="scan")) > 0.97
+    assert share_right(generate(1, bare_assets, style=style)) > least
 
 
 def test_an_islands_doubtful_patch_follows_the_island_but_a_sure_one_stays():

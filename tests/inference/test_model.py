@@ -37,5 +37,13 @@ def test_a_model_gives_only_the_labels_that_it_was_taught(tmp_path, sample_perso
         segment(*mesh, model=SHIPPED_FRAME)
 
 
+@pytest.mark.parametrize("sampling", [{}, {"farthest": True}], ids=["unstated", "farthest"])
+def test_a_model_works_with_either_sampling(tmp_path, sample_person, sampling):
+    path = with_settings(tmp_path / "m.onnx", shape={"points": 4096, "neighbours": [8, 16, 16, 16]} | sampling)
+    labels = segment(sample_person.vertices, sample_person.faces, model=path).labels
+    assert load_model(path).shape.farthest == bool(sampling)
+    assert (labels == sample_person.labels_file().labels).mean() > 0.9
+
+
 def test_the_shipped_weights_are_small():
     assert sum(path.stat().st_size for path in SHIPPED.parent.iterdir()) <= 15e6

@@ -6,9 +6,10 @@ import sys
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+from untidy import SAME_SURFACE, share_kept
 
 import humanseg
-from humanseg.core.labels import LABEL_SETS, SAPIENS_V1
+from humanseg.core.labels import BODY, LABEL_SETS, SAPIENS_V1
 from humanseg.core.mesh import lengths, vertex_areas
 from humanseg.core.metrics import confusion, scores
 from humanseg.inference.evaluation import model_predictor, score_meshes
@@ -25,7 +26,8 @@ def people(bare_assets):
 
 @pytest.fixture(scope="module")
 def clean(people):
-    return humanseg.segment(people[0].vertices, people[0].faces)
+    """The labels of one person in each style."""
+    return [humanseg.segment(person.vertices, person.faces).labels for person in people[: len(STYLES)]]
 
 
 def agreement(person, labels, others):
@@ -62,42 +64,29 @@ def test_any_rotation_unit_and_offset_give_the_same_labels(people, seed):
     assert lengths((moved.joints - 1e6) / scale @ turn - person.joints).mean() < 0.05
 
 
-def shuffled(rng, vertices, faces):
-    order = rng.permutation(len(vertices))
-    return vertices[order], order.argsort()[rng.permutation(faces)], order.argsort()
-
-
-def split_at_every_face(rng, vertices, faces):
-    places = np.zeros(len(vertices), int)
-    places[faces.ravel()] = np.arange(faces.size)
-    return vertices[faces.ravel()], np.arange(faces.size).reshape(-1, 3), places
-
-
-def mixed_normals(rng, vertices, faces):
-    return vertices, np.where(rng.random((len(faces), 1)) < 0.5, faces, faces[:, ::-1]), slice(None)
-
-
-def duplicate_and_flat_faces(rng, vertices, faces):
-    return vertices, np.vstack([faces, faces[: len(faces) // 3], faces[::7, [0, 0, 1]]]), slice(None)
-
-
-def loose_vertices_and_far_specks(rng, vertices, faces):
-    specks = (rng.normal(0, 50, (5, 1, 3)) + rng.normal(0, 0.01, (5, 3, 3))).reshape(-1, 3)
-    faces = np.vstack([faces, len(vertices) + np.arange(15).reshape(-1, 3)])
-    return np.vstack([vertices, specks, rng.normal(0, 2, (200, 3))]), faces, slice(len(vertices))
-
-
-@pytest.mark.parametrize(
-    "change", [shuffled, split_at_every_face, mixed_normals, duplicate_and_flat_faces, loose_vertices_and_far_specks]
-)
+@pytest.mark.parametrize("change", SAME_SURFACE)
 def test_an_untidy_mesh_gets_the_clean_ones_labels(people, clean, change):
-    vertices, faces, places = change(np.random.default_rng(0), people[0].vertices, people[0].faces)
-    assert agreement(people[0], clean.labels, humanseg.segment(vertices, faces).labels[places]) >= 0.98
+    for seed, (person, labels) in enumerate(zip(people, clean)):
+        assert share_kept(change, np.random.default_rng(seed), person.vertices, person.faces, labels) >= 0.98
 
 
-def test_a_mirror_image_swaps_left_and_right(people, clean):
-    mirrored = humanseg.segment(people[0].vertices * [-1, 1, 1], people[0].faces)
-    assert agreement(people[0], SAPIENS_V1.mirror[clean.labels], mirrored.labels) >= 0.98
+def test_untidy_real_meshes_get_the_clean_ones_labels(shared):
+    rng = np.random.default_rng(0)
+    for mesh in map(humanseg.LabelsFile.load, sorted((shared / "eval").glob("*.npz"))):
+        labels = humanseg.segment(mesh.vertices, mesh.faces).labels
+        for change in SAME_SURFACE:
+            assert share_kept(change, rng, mesh.vertices, mesh.faces, labels) >= 0.98, change.__name__
+
+
+def test_a_symmetric_figure_gets_symmetric_labels(people):
+    person = people[2]
+    left = person.faces[person.rest[person.faces, 0].min(axis=1) > -1e-4]
+    vertices, faces = np.vstack([person.rest, person.rest * [-1, 1, 1]]), np.vstack([left, left + len(person.rest)])
+    result = humanseg.segment(vertices, faces)
+    areas = vertex_areas(person.rest, left) * (person.rest[:, 0] > 1e-3)
+    for labels, mirror in ((result.labels, SAPIENS_V1.mirror), (result.body, BODY.mirror)):
+        one, other = labels.reshape(2, -1)
+        assert np.average(mirror[one] == other, weights=areas) > 0.995
 
 
 def test_a_point_cloud_and_a_500_vertex_figure_are_labelled_sensibly(people):
@@ -134,6 +123,7 @@ def test_what_is_not_one_person_is_recognised_and_gets_no_confidence(bare_assets
         (np.eye(3), [[1, 2, 3]], "vertices 1 to 3, but there are 3"),
         (np.eye(3), [[0.0, 1, 2]], "integers"),
         (np.ones((3, 3)), [[0, 1, 2]], "zero area"),
+        ([[0, 0, 0], [1, 0, 0], [0.5, 1e-6, 0]], [[0, 1, 2]], "too thin"),
         (np.eye(3), None, "too few"),
         (np.broadcast_to(np.float32(0), (50_000_001, 3)), None, "limit"),
     ],

@@ -5,8 +5,9 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-from humanseg.core.cloud import CloudShape, even_seeds, feature_transform, make_cloud
+from humanseg.core.cloud import CloudShape, feature_transform, make_cloud
 from humanseg.core.labels import BODY, FINE, JOINTS, MISSING, SAPIENS_V1
+from humanseg.core.sampling import windowed_fps
 from humanseg.core.surface import prepare_surface
 from humanseg.training.augment import augmented
 from humanseg.training.config import Config
@@ -18,7 +19,7 @@ from humanseg.training.losses import total_loss
 def test_turning_the_features_equals_turning_the_surface(sample_person):
     surface = prepare_surface(sample_person.vertices, sample_person.faces)[0]
     matrix = -Rotation.random(random_state=0).as_matrix().astype(np.float32)
-    seeds = even_seeds(surface, 4096)
+    seeds = windowed_fps(surface.points, 4096)
     cloud = make_cloud(surface, CloudShape(4096, (8,)), seeds)
     turned = replace(surface, points=surface.points @ matrix.T, normals=surface.normals @ matrix.T)
     errors = make_cloud(turned, CloudShape(4096, (8,)), seeds).features - cloud.features @ feature_transform(matrix)

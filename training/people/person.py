@@ -6,8 +6,8 @@ import numpy as np
 
 from ...core.labels import BODY, FINE, MISSING, SAPIENS_V1, SKIN_OF_REGION, LabelSet
 from ...core.labels_file import LabelsFile
+from ...core.lattice import sample_surface
 from ...core.mesh import face_areas, vertex_normals
-from ...core.sampling import sample_surface
 from ...core.surface import kd_tree
 from ...core.visibility import outer_surface
 from .assets import Assets
@@ -92,8 +92,7 @@ def _assembled(rng: np.random.Generator, figure: Figure, pieces: list[Piece], po
 
 
 def _fused(rng: np.random.Generator, person: Person) -> Person:
-    samples = sample_surface(person.vertices, person.faces, 90000)
-    samples = outer_surface(samples, views=10)
+    samples = outer_surface(sample_surface(person.vertices, person.faces, 0.0045))
     vertices, faces = fuse(samples.points, samples.normals, rng.uniform(0.006, 0.008), rng.uniform(0.35, 0.75))
     tree = kd_tree(samples.points)
     outside = vertices + vertex_normals(vertices, faces) * 0.005  # From there the outer of two close layers is nearer.

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from ...core.lattice import sample_surface
 from ...core.mesh import vertex_normals
-from ...core.sampling import sample_surface
 from .makehuman import BODY_VERTICES, read_fitting, read_obj, read_texture
 from .pieces import Piece
 from .template import Template
@@ -54,7 +54,7 @@ class Wearable:
         reach = np.where(template.share("thigh", "shin") > 0.5, 0.1, 0.035)[:BODY_VERTICES]
         result = []
         for piece in self.pieces(template.vertices):
-            cloth = KDTree(sample_surface(piece.vertices, piece.faces, 30000).points)
+            cloth = KDTree(sample_surface(piece.vertices, piece.faces, 0.005).points)
             distances = cloth.query(skin + steps[:, None, None] * normals, distance_upper_bound=0.009)[0]
             distances[steps[:, None] > reach] = np.inf
             height = np.maximum(steps[distances.argmin(axis=0)], 0.003) * np.isfinite(distances).any(axis=0)
