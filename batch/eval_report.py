@@ -35,7 +35,7 @@ def table(report: dict[str, Any]) -> str:
         (title, area[key], vertex[key]) for key, title in (("accuracy",) * 2, ("miou", "mIoU"), ("fw_miou", "fw mIoU"))
     ]
     rows += [(f"  IoU {name}", iou, vertex["iou"][name]) for name, iou in area["iou"].items()]
-    head = f"{len(report['meshes'])} meshes, {report['labels']}"
+    head = f"{len(report['meshes'])} mesh{'es' * (len(report['meshes']) > 1)}, {report['labels']}"
     return "\n".join([f"{head:26} by area  by vertex", *(f"{name:26} {a:7.1f} {b:10.1f}" for name, a, b in rows)])
 
 

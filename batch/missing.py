@@ -42,7 +42,8 @@ def advice(error: ImportError) -> str:
         return f"this needs Blender's module bpy, which is built for Python {' and '.join(BPY_PYTHONS)}, not {version}"
     for extra, modules in _EXTRAS.items():
         if module in modules:
-            return f'this needs the package {module}. In the checkout, run: pip install ".[{extra}]"'
+            command = f'{sys.executable} -m pip install -e ".[{extra}]"'
+            return f"this needs the package {module}. In the checkout, run: {command}"
     return f"this needs the Python module {error.name}, which is not installed"
 
 

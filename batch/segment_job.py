@@ -72,7 +72,9 @@ class SegmentJob:
             self._present.update(present)
             small = {"title": path.name, "height": 280, "views": (0, 180), "with_legend": False}
             self._thumbnails.append(_draw(vertices, faces, result, **small))
-        return f"{len(present)} parts, mean confidence {result.confidence.mean():.2f}"
+        summary = f"{len(present)} part{'s' * (len(present) > 1)}, mean confidence {result.confidence.mean():.2f}"
+        colourless = self.refine and isinstance(source, LabelsFile)
+        return summary + ", refined by shape alone since a labels file has no colours" * colourless
 
     def save_sheet(self) -> None:
         if self.sheet and self._thumbnails:

@@ -18,9 +18,9 @@ def turned_scaled_and_moved(rng: Rng, vertices: np.ndarray, faces: np.ndarray) -
 
 
 def rounded(rng: Rng, vertices: np.ndarray, faces: np.ndarray) -> Changed:
-    """To about a hundredth of a millimetre, as a text file with five decimals is."""
+    """In metres to six decimals, as Blender writes an OBJ."""
     vertices = Rotation.random(random_state=rng).apply(vertices)
-    return (vertices / np.ptp(vertices, axis=0).max() * 1.75).round(5).astype(np.float32), faces, slice(None)
+    return (vertices / np.ptp(vertices, axis=0).max() * 1.75).round(6).astype(np.float32), faces, slice(None)
 
 
 def shuffled(rng: Rng, vertices: np.ndarray, faces: np.ndarray) -> Changed:

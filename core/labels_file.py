@@ -52,13 +52,14 @@ class LabelsFile:
             return np.where(mouth, wanted.id("face_neck"), self.labels)
         raise HumansegError(f"it is labelled in {self.label_set.name}, which does not give {wanted.name} labels")
 
-    def save(self, path: str | Path) -> None:
-        """Write the file whole, or leave what was there."""
+    def save(self, path: str | Path, comment: bytes = b"") -> None:
+        """Write the file whole, or leave what was there. `comment` is the zip archive's."""
         arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if value is not None}
         arrays.setdefault("confidence", np.ones(len(self.labels)))
         types = {"faces": np.int32, "labels": np.uint8, "confidence": np.float32, "fine": np.uint8, "body": np.uint8}
         arrays = {name: np.asarray(value, types.get(name)) for name, value in arrays.items()}
         with atomic_path(Path(path)) as partial, zipfile.ZipFile(partial, "w") as archive:
+            archive.comment = comment
             # `np.savez` leaves its archive open when the disk is full, and that prints a traceback later.
             for name, array in {"format_version": np.array(FORMAT_VERSION), **arrays}.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as file:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .errors import HumansegError
+from .floor import floor_plane
 from .lattice import Samples, sample_surface
 from .mesh import blocks, corner_areas, distinct_faces, face_corners, lengths
 from .rotation import principal_axes
@@ -45,7 +46,7 @@ class Placed(NamedTuple):
     surface: OuterSurface
     placement: Placement
     points: np.ndarray  # (V, 3) float32, the vertices
-    faces: np.ndarray  # less strays and duplicates
+    faces: np.ndarray  # less strays, duplicates and a large floor
 
 
 def kd_tree(points: np.ndarray) -> KDTree:
@@ -66,7 +67,7 @@ def _discs(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     turned = centred @ principal_axes(centred).T
     kept = kept[np.unique(morton_codes(turned) >> 6, return_index=True)[1]]  # One point in each 1/256 cell.
     if len(kept) < 16:
-        raise HumansegError(f"there are no faces, and {len(kept)} distinct points are too few to show a shape")
+        raise HumansegError(f"there are no faces, and too few distinct points to show a shape: {len(kept)}")
     centres = points[kept].astype(float)
     distances, near = kd_tree(centres).query(centres, 10)
     patches = centres[near] - centres[near].mean(axis=1, keepdims=True)
@@ -108,12 +109,18 @@ def _moments(columns: np.ndarray, faces: np.ndarray) -> tuple[float, np.ndarray,
     return area, centre, second / (9 * area) - np.outer(centre, centre)
 
 
+def _without(faces: np.ndarray, unwanted: np.ndarray, corners: int) -> np.ndarray:
+    """The faces with fewer than that many corners that are `unwanted` (V,); or all of them, if there is none such."""
+    kept = faces[unwanted[faces].sum(axis=1) < corners] if unwanted.any() else faces
+    return kept if len(kept) else faces
+
+
 def _own_samples(
     vertices: np.ndarray, faces: np.ndarray, count: int
 ) -> tuple[Samples, Placement, np.ndarray, np.ndarray]:
     """About `count` samples on a lattice along the principal axes; that frame; the vertices in it; the faces sampled.
 
-    Strays and duplicate faces would move the lattice, so it is laid again without any that turn up.
+    Strays, a floor and duplicate faces would move the lattice, so it is laid again without any that turn up.
     """
     columns, rough = _centred(vertices, faces)
     while True:
@@ -122,14 +129,17 @@ def _own_samples(
         axes, radius = axes.T[[1, 0, 2]], np.sqrt(max(spreads.sum(), area / 16))
         turned = axes.astype(np.float32) @ columns
         turned -= (axes @ centre).astype(np.float32)[:, None]
-        far = lengths(turned.T) > _REACH * radius
-        if far.any() and 0 < len(kept := faces[~far[faces].any(axis=1)]) < len(faces):
+        if len(kept := _without(faces, lengths(turned.T) > _REACH * radius, corners=1)) < len(faces):
             faces = kept
             continue
         spacing = float(max(np.sqrt(_SQUARENESS * area / count), radius / 2000))
         samples = sample_surface(turned.T, faces, spacing)
         if len(samples.points) < 16:
             raise HumansegError("the faces are too thin to show a shape")
+        floor = floor_plane(samples)
+        if floor and len(kept := _without(faces, floor[0] @ turned < floor[1], corners=3)) < len(faces):
+            faces = kept
+            continue
         few = samples[np.flatnonzero(samples.ranks < 0.1)]
         marks = np.column_stack([few.points / spacing, np.abs(few.normals) * 10]).astype(float)
         repeats = len(marks) - len(np.unique(np.rint(marks * 16) @ np.sqrt([2, 3, 5, 7, 11, 13])))

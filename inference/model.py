@@ -60,6 +60,8 @@ def _cached(path: Path, _changed: int) -> Model:
 
 def load_model(path: str | Path) -> Model:
     """The model in a file. It stays loaded until the file changes."""
+    if Path(path).is_dir():
+        raise HumansegError(f"{path} is a folder: name the model file, such as {Path(path, 'model.onnx')}")
     try:
         return _cached(Path(path).resolve(), Path(path).stat().st_mtime_ns)
     except OSError as error:

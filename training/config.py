@@ -17,7 +17,7 @@ _CHOICES = {
     "optimizer": ("muon", "sgd"),
     "schedule": ("plateau", "cosine"),
 }
-_LEAST = {"points": 1024, "batch": 1}
+_LEAST = {"batch": 1}
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,10 @@ def prepare(
 ) -> Data:  # fmt: skip
     """Make this process's share of the examples that the cache lacks."""
     data = Data(split_folder(folder, config.seed, config.person) if folder else {part: [] for part in PARTS})
+    if folder and rank == 0:
+        print("meshes:", ", ".join(f"{len(data.split[part])} {part}" for part in PARTS), flush=True)
+        if empty := [part for part in PARTS if not data.split[part]]:
+            print(f"too few people to have any for {' or '.join(empty)}: add some, or check `person`", flush=True)
     scan_jobs = []
     for part, paths in (("train", data.scans), ("validation", data.validation)):
         oversample = label_set(config.labels) if config.oversample and part == "train" else None

@@ -53,8 +53,9 @@ class Trainer:
         torch.set_flush_denormal(True)
         self.config, self.device = config, device
         self.network = network = PointTransformer(PRESETS[config.preset], config.points)
-        if network.shape.sizes[-1] < network.shape.neighbours[-1]:
-            raise HumansegError(f"{config.points} points are too few for the {config.preset} preset")
+        neighbours = network.shape.neighbours
+        if config.points < (least := neighbours[-1] * 4 ** (len(neighbours) - 1)):
+            raise HumansegError(f"{config.points} points are too few for the {config.preset} preset: it needs {least}")
         start = SHIPPED if config.init == "shipped" else Path(config.init)
         self.known = load_weights(network, start) if config.init else []
         self.optimizers = _optimizers(network.to(device), config)

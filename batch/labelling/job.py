@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import timedelta
 
 from ...core.errors import HumansegError
-from .records import Record
+from .records import Record, is_foreign
 from .reports import MANIFEST, SHEET, write_reports
 from .scans import find_scans
 from .schedulers import Results
@@ -19,6 +19,13 @@ def run_job(job: Job, schedule: Callable[[Job, Sequence[Scan]], Results], shard:
     scans, fits = find_scans(job.source)
     ours = scans[shard[0] :: shard[1]]
     waiting = [scan for scan in ours if (record := Record.load(job, scan)) is None or record.error]
+    if kept := {scan for scan in waiting if is_foreign(job, scan)}:
+        waiting = [scan for scan in waiting if scan not in kept]
+        print(
+            f"humanseg: keeping the labels files that were edited or put there by something else ({len(kept)}, marked "
+            f"`kept` in {MANIFEST}). Delete one to have its scan labelled again.",
+            file=sys.stderr,
+        )
     skipped = f" ({fits} SMPL-X fits left out)" * bool(fits)
     print(f"{len(ours)} scans{skipped}: {len(ours) - len(waiting)} done already, {len(waiting)} to do", flush=True)
     try:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import zipfile
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -14,6 +15,7 @@ from ...core.files import atomic_path
 from .settings import Job, Scan
 
 FORMAT_VERSION = 1
+OWN_MARK = b"humanseg label"  # The zip comment of the labels files that a job writes. Saving one anew drops it.
 
 
 @dataclass
@@ -52,6 +54,21 @@ class Record:
             and all(_stamp(job.output / name)[:1] == [size] for name, size in record.outputs.items())
         )
         return record if current else None
+
+
+def is_foreign(job: Job, scan: Scan) -> bool:
+    """Whether the scan has a labels file that no job wrote, such as a corrected export. That one must stay."""
+    path = job.labels_path(scan.stem)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.comment == OWN_MARK or job.settings.export_views:
+                return False
+    except (OSError, zipfile.BadZipFile):
+        return False
+    try:  # Results without the mark are known by their size.
+        return json.loads(job.record_path(scan.stem).read_bytes())["outputs"][f"{scan.stem}.npz"] != _stamp(path)[0]
+    except (OSError, ValueError, TypeError, KeyError):
+        return True
 
 
 def stamps(job: Job, paths: Iterable[Path]) -> dict[str, list[int]]:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from ...core.files import atomic_path
 from ...core.labels import colour, label_set
-from .records import Record
+from .records import Record, is_foreign
 from .settings import Job, Scan
 
 MANIFEST = "manifest.csv"
@@ -32,12 +32,13 @@ def write_reports(job: Job, scans: Sequence[Scan]) -> None:
         rows = [(scan, Record.load(job, scan)) for scan in scans]
         if rows == written:
             return
-        _write_manifest(job, rows)
-        _write_sheet(job, rows)
+        kept = {scan for scan, record in rows if (record is None or record.error) and is_foreign(job, scan)}
+        _write_manifest(job, rows, kept)
+        _write_sheet(job, [row for row in rows if row[0] not in kept], len(kept))
         written = rows
 
 
-def _write_manifest(job: Job, rows: _Rows) -> None:
+def _write_manifest(job: Job, rows: _Rows, kept: set[Scan]) -> None:
     path = job.output / MANIFEST
     with (
         atomic_path(path) as partial,
@@ -46,7 +47,9 @@ def _write_manifest(job: Job, rows: _Rows) -> None:
         writer = csv.writer(file)
         writer.writerow(["scan", "status", "output", "vertices", "confidence", "seen", "seconds", "error"])
         for scan, record in rows:
-            if record is None or record.error:
+            if scan in kept:
+                writer.writerow([_path(scan.name), "kept", _path(f"{scan.stem}.npz"), *[""] * 5])
+            elif record is None or record.error:
                 status, error = ("failed", record.error) if record else ("waiting", "")
                 writer.writerow([_path(scan.name), status, *[""] * 5, "'" * _is_formula(error) + error])
             else:
@@ -64,7 +67,7 @@ def _path(name: str) -> str:
     return "./" * _is_formula(name) + name
 
 
-def _write_sheet(job: Job, rows: _Rows) -> None:
+def _write_sheet(job: Job, rows: _Rows, kept: int) -> None:
     done = sorted(((scan, r) for scan, r in rows if r and not r.error), key=lambda row: row[1].confidence)
     failed = [f"<li><b>{escape(scan.name)}</b>: {escape(r.error)}" for scan, r in rows if r and r.error]
     names = () if job.settings.export_views else label_set(job.settings.labels).names[1:]
@@ -80,6 +83,7 @@ def _write_sheet(job: Job, rows: _Rows) -> None:
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Segment Human: contact sheet</title>',
         f"<style>{_STYLE}</style>",
         f"<h1>{len(done)} done, {len(failed)} failed, {len(rows) - len(done) - len(failed)} waiting</h1>",
+        f"<p>Labels files from elsewhere, kept as they were and not shown: {kept}</p>" * bool(kept),
         f"<p>Model-labelled by {escape(job.settings.teacher)}. The least confident come first.</p>" * bool(names),
         "<p>",
         *(f'<span style="border-color: rgb{colour(name)}">{name}</span>' for name in names),

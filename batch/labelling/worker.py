@@ -31,7 +31,7 @@ from ...inference.labelling import see, vote_steps
 from ...inference.segmenter import segment
 from ...inference.teachers import load_teacher
 from ...inference.teachers.label_images import LabelImages
-from .records import Record, described, stamps
+from .records import OWN_MARK, Record, described, stamps
 from .remote import Remote
 from .settings import Job, Scan
 
@@ -109,7 +109,7 @@ class Worker:
             )
             outputs = [job.labels_path(scan.stem)]
             self._forget(scan, outputs)
-            result.save(outputs[0])
+            result.save(outputs[0], OWN_MARK)
         _save_picture(self._preview(figure, surface, rotation, classes), job.preview_path(scan.stem))
         outputs.append(job.preview_path(scan.stem))
         record.outputs = {output.relative_to(job.output).as_posix(): output.stat().st_size for output in outputs}

@@ -133,6 +133,19 @@ def test_a_job_carries_on_past_bad_scans_and_redoes_only_what_changed(folder, pe
     assert [name for name in NAMES if folder.times()[name] != before[name]] == ["scan 1", "scan 2"]
 
 
+def test_a_corrected_labels_file_is_never_replaced(folder, capsys):
+    assert folder.run() == 0
+    corrected = LabelsFile.load(folder.out / "scan 0.npz")
+    corrected.labels[:] = 1
+    corrected.save(folder.out / "scan 0.npz")
+    before = folder.times()
+    for name in NAMES:
+        os.utime(folder.scans / f"{name}.obj")
+    assert folder.run() == 0 and "keeping" in capsys.readouterr().err
+    assert [name for name in NAMES if folder.times()[name] == before[name]] == ["scan 0"]
+    assert folder.manifest()["scan 0.obj"]["status"] == "kept"
+
+
 def test_shards_share_the_work_and_the_papers_method_runs(folder):
     paper = ["--voting", "majority", "--cleanup", "paper"]
     assert folder.run("--shard", "1/2", *paper) == 0

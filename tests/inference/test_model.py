@@ -19,6 +19,7 @@ def test_bad_model_files_are_named_with_the_cause(tmp_path):
     (tmp_path / "cut.onnx").write_bytes(SHIPPED.read_bytes()[:50000])
     for path, message in (
         (tmp_path / "absent.onnx", "cannot read"),
+        (tmp_path, "is a folder"),
         (tmp_path / "cut.onnx", "damaged"),
         (with_settings(tmp_path / "foreign.onnx"), "not a model that"),
         (with_settings(tmp_path / "newer.onnx", format_version=99), "format version 99"),

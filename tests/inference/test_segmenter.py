@@ -99,13 +99,26 @@ def test_a_point_cloud_and_a_500_vertex_figure_are_labelled_sensibly(people):
     assert few.is_person and np.average(few.labels == truth[source], weights=vertex_areas(vertices, faces)) > 0.7
 
 
+@pytest.mark.parametrize(
+    ("width", "thickness", "bumps"), [(0.6, 0, 0), (1.5, 0, 0), (2, 0.04, 0), (3, 0, 0.003), (9, 0, 0)]
+)
+def test_a_floor_of_any_size_leaves_the_labels_sensible(people, clean, width, thickness, bumps):
+    floor, floor_faces = grid_mesh(blob((width / 2, width / 2, thickness / 2), 60, 96))
+    for person, labels in zip(people, clean):
+        rise = person.vertices[:, 2].min() - thickness / 2 + np.random.default_rng(0).normal(0, bumps, (len(floor), 1))
+        vertices = np.vstack([person.vertices, floor + rise * [0, 0, 1]])
+        result = humanseg.segment(vertices, np.vstack([person.faces, floor_faces + len(labels)]))
+        assert result.is_person and agreement(person, labels, result.labels[: len(labels)]) > 0.85
+
+
 def test_what_is_not_one_person_is_recognised_and_gets_no_confidence(bare_assets, people):
     head = people[0].faces[people[0].body[people[0].faces[:, 0]] == 1]
-    pair = np.vstack([people[0].vertices, people[0].vertices + np.array([0.9, 0, 0])])
+    pairs = [np.vstack([people[0].vertices, people[0].vertices + np.array([apart, 0, 0])]) for apart in (0.9, 5, 20)]
     for vertices, faces in (
         grid_mesh(blob((1, 1, 1), 200)),
+        grid_mesh(blob((0.01, 0.01, 0.9), 60, 8)),
         (people[0].vertices, head),
-        (pair, np.vstack([people[0].faces, people[0].faces + len(people[0].vertices)])),
+        *((pair, np.vstack([people[0].faces, people[0].faces + len(people[0].vertices)])) for pair in pairs),
         (np.eye(3), [[0, 1, 2]]),
     ):
         result = humanseg.segment(vertices, faces)

@@ -40,11 +40,15 @@ def _furniture(rng: np.random.Generator) -> list[np.ndarray]:
 
 
 def _thing(rng: np.random.Generator) -> list[np.ndarray]:
-    kind = choose(rng, furniture=3, solid=2, lathe=1.5, heap=3)
+    kind = choose(rng, furniture=3, solid=2, sliver=2, lathe=1.5, heap=3)
     if kind == "furniture":
         return _furniture(rng)
     if kind == "solid":
         return [blob(np.exp(rng.normal(0, rng.uniform(0, 0.9), 3)), rng.choice([2, 4, 60]), 48)]
+    if kind == "sliver":  # a rod or a sheet
+        thickness = log_uniform(rng, 0.0005, 0.1)
+        width = thickness if rng.random() < 0.7 else log_uniform(rng, thickness, 1)
+        return [blob((thickness, width, 1), rng.choice([2, 60]), int(rng.choice([8, 48])))]
     if kind == "lathe":
         centres = column(np.zeros(2), np.linspace(rng.uniform(0.3, 4), 0, 24))
         return [loft(centres, np.exp(0.5 * noise(rng, centres, 1.5))[:, None] * np.full(24, 0.3))]
@@ -63,7 +67,7 @@ def generate_non_person(seed: int, assets: Assets, held_out: bool = False) -> Me
         person = generate(int(rng.integers(2**40)), assets, held_out, choose(rng, game=2, low_poly=1, smooth=1))
         return person.vertices, person.faces, person.body
 
-    kind = choose(rng, thing=4, part=3, pair=2)
+    kind = choose(rng, thing=4, part=3, pair=3)
     if kind == "thing":
         vertices, faces = _joined([grid_mesh(grid) for grid in _thing(rng)])
         return vertices + noise(rng, vertices, 0.5)[:, None] * 0.03 * (rng.random() < 0.3), faces
@@ -77,4 +81,5 @@ def generate_non_person(seed: int, assets: Assets, held_out: bool = False) -> Me
         return vertices, faces[kept if kept.any() else body[faces[:, 0]] == BODY.id("head")]
     others, other_faces, _ = someone()
     turn, apart = Rotation.from_euler("z", rng.normal(0, 1.5, (2, 1))).as_matrix()
-    return _joined([(vertices, faces), (others @ turn.T + apart[0] * log_uniform(rng, 0.35, 2), other_faces)])
+    distance = log_uniform(rng, 0.35, 2 if rng.random() < 0.7 else 30)
+    return _joined([(vertices, faces), (others @ turn.T + apart[0] * distance, other_faces)])

@@ -7,10 +7,11 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
+import numpy as np
 import pytest
 
 from humanseg.batch.cli import main
-from humanseg.batch.labelling.records import Record, described, stamps
+from humanseg.batch.labelling.records import Record, described, is_foreign, stamps
 from humanseg.batch.labelling.reports import write_reports
 from humanseg.batch.labelling.scans import find_scans
 from humanseg.batch.labelling.settings import Job, Scan, Settings
@@ -62,6 +63,18 @@ def test_a_record_stands_only_while_nothing_has_changed(job, change):
     else:
         (job.labels_path("a") if change == "output" else job.record_path("a")).write_text("")
     assert Record.load(job, scan) is None
+
+
+def test_an_unmarked_result_is_the_jobs_own_only_at_its_recorded_size(job):
+    scan, path = Scan("a.obj", "a"), job.labels_path("a")
+    touch(job.output, "a.npz")
+    assert not is_foreign(job, scan)  # It is damaged.
+    np.savez(path, labels=[1])
+    assert is_foreign(job, scan)
+    Record(outputs={"a.npz": path.stat().st_size}).save(job, scan)
+    assert not is_foreign(job, scan)
+    np.savez(path, labels=[1, 2])
+    assert is_foreign(job, scan)
 
 
 def test_a_newer_record_is_not_overwritten(job):
