@@ -32,7 +32,7 @@ def test_a_folder_of_labels_is_scored_by_area_and_by_vertex(truth, tmp_path, sam
 def test_the_shipped_model_is_scored_in_any_set_that_the_truth_gives(truth, capsys):
     assert main(["eval", truth, "--labels", "body"]) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert lines[0].startswith("1 meshes, body") and float(lines[1].split()[1]) > 85
+    assert lines[0].startswith("1 mesh, body") and float(lines[1].split()[1]) > 85
 
 
 def test_missing_or_mismatched_predictions_fail_by_name(truth, tmp_path, sample_person, capsys):

@@ -86,7 +86,7 @@ def test_fine_tuning_learns_a_users_own_rule(labelled, tmp_path, capsys):
     )
     assert after < before / 4
     assert main(["eval", own, "--model", str(run / "model.onnx"), "--test-of", str(run)]) == 0
-    assert "1 meshes, sapiens_v1" in capsys.readouterr().out
+    assert "1 mesh, sapiens_v1" in capsys.readouterr().out
 
 
 def test_one_config_gives_the_twelve_rows_of_the_papers_table(labelled, tmp_path, monkeypatch):
