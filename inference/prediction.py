@@ -9,7 +9,7 @@ from ..core.upsampling import to_samples
 from ..core.visibility import OuterSurface
 from .model import MIRROR, Model
 
-_TEMPERATURE = 1.4  # The Dice loss makes a network too sure. With this, confidence matches held-out avatars and people.
+_TEMPERATURE = 1.8  # The Dice loss makes a network too sure. With this, confidence matches held-out avatars and people.
 
 
 def predict(model: Model, surface: OuterSurface, cloud: Cloud, upright: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
