@@ -18,6 +18,7 @@ SAMPLES = 60000
 AREA = 1.9  # Every surface is scaled to this, about an adult's in square metres.
 _REACH = 4  # times the surface's root mean square radius. A body ends within 3, and what lies farther is a stray.
 _FARTHEST = 1e6  # Strays are drawn in to this many sizes, so that the squares of their areas fit a float32.
+_SPECK = 2e-4  # in square sizes. The spread within a face that is smaller does not matter, and is slow to add up.
 _SQUARENESS = 0.83  # the mean of the largest component of a unit normal
 
 
@@ -95,7 +96,7 @@ def _centred(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, Place
 
 
 def _moments(columns: np.ndarray, faces: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """The faces' area, and the centre and covariance of their centres, weighed by area."""
+    """The surface's area, centre and covariance, which no other tessellation of it changes."""
     area, first, second = 0.0, np.zeros(3), np.zeros((3, 3))
     for block in blocks(len(faces)):
         corners = face_corners(columns, faces[block])
@@ -103,6 +104,9 @@ def _moments(columns: np.ndarray, faces: np.ndarray) -> tuple[float, np.ndarray,
         area += float(areas.sum())
         first += sums @ areas
         second += [sums @ weighted for weighted in sums * areas]
+        large = np.flatnonzero(areas > _SPECK)
+        offsets = ((corners[..., large] - sums[:, None, large] / 3) * np.sqrt(0.75 * areas[large])).reshape(3, -1)
+        second += offsets @ offsets.T
     if not area > 0:
         raise HumansegError("every face has zero area, so there is no surface")
     centre = first / (3 * area)

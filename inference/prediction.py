@@ -9,8 +9,6 @@ from ..core.upsampling import to_samples
 from ..core.visibility import OuterSurface
 from .model import MIRROR, Model
 
-_TEMPERATURE = 1.8  # The Dice loss makes a network too sure. With this, confidence matches held-out avatars and people.
-
 
 def predict(model: Model, surface: OuterSurface, cloud: Cloud, upright: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The probabilities (samples, fine classes + body regions), and the joints in the surface's frame.
@@ -20,6 +18,6 @@ def predict(model: Model, surface: OuterSurface, cloud: Cloud, upright: np.ndarr
     plain, mirrored = model(cloud, upright), model(cloud, MIRROR @ upright)
     parts = plain["parts"] + mirrored["parts"][:, FINE.mirror]
     body = plain["body"] + mirrored["body"][:, BODY.mirror]
-    values = np.hstack([softmax(logits / (2 * _TEMPERATURE), axis=1) for logits in (parts, body)])
+    values = np.hstack([softmax(logits / 2, axis=1) for logits in (parts, body)])
     joints = (plain["joints"] + mirrored["joints"][MIRRORED_JOINTS] @ MIRROR) / 2 @ upright
     return to_samples(cloud, surface, values), joints
