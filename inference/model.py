@@ -49,7 +49,9 @@ class Model:
     def __call__(self, cloud: Cloud, matrix: np.ndarray) -> dict[str, np.ndarray]:
         """The network's outputs for the cloud turned, or mirrored, by a 3x3 matrix."""
         inputs = {name: cloud.graph[name][None].astype(np.int64, copy=False) for name in self._graph_names}
-        inputs["features"] = (cloud.features @ feature_transform(matrix))[None]
+        # One large product would wake BLAS's threads, which then spin on the cores that the network needs.
+        transform, starts = feature_transform(matrix), range(0, len(cloud.features), 256)
+        inputs["features"] = np.concatenate([cloud.features[start : start + 256] @ transform for start in starts])[None]
         return {name: value[0] for name, value in zip(self._output_names, self._session.run(None, inputs))}
 
 
