@@ -119,6 +119,13 @@ def _without(faces: np.ndarray, unwanted: np.ndarray, corners: int) -> np.ndarra
     return kept if len(kept) else faces
 
 
+def _has_repeats(samples: Samples, spacing: float) -> bool:
+    """Whether some of a tenth of the samples share a place and a plane, as those of duplicate faces do."""
+    few = samples[np.flatnonzero(samples.ranks < 0.1)]
+    marks = np.column_stack([few.points / spacing, np.abs(few.normals) * 10]).astype(float)
+    return len(np.unique(np.rint(marks * 16) @ np.sqrt([2, 3, 5, 7, 11, 13]))) < len(marks)
+
+
 def _own_samples(
     vertices: np.ndarray, faces: np.ndarray, count: int
 ) -> tuple[Samples, Placement, np.ndarray, np.ndarray]:
@@ -144,10 +151,7 @@ def _own_samples(
         if floor and len(kept := _without(faces, floor[0] @ turned < floor[1], corners=3)) < len(faces):
             faces = kept
             continue
-        few = samples[np.flatnonzero(samples.ranks < 0.1)]
-        marks = np.column_stack([few.points / spacing, np.abs(few.normals) * 10]).astype(float)
-        repeats = len(marks) - len(np.unique(np.rint(marks * 16) @ np.sqrt([2, 3, 5, 7, 11, 13])))
-        if not repeats or len(kept := distinct_faces(columns, faces)) == len(faces):
+        if not _has_repeats(samples, spacing) or len(kept := distinct_faces(columns, faces)) == len(faces):
             return samples, rough.then(centre, axes, 1), turned.T, faces
         faces = kept
 

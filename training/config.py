@@ -17,7 +17,6 @@ _CHOICES = {
     "optimizer": ("muon", "sgd"),
     "schedule": ("plateau", "cosine"),
 }
-_LEAST = {"batch": 1}
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,9 @@ def load_config(name: str, overrides: Sequence[str] = ()) -> Config:
             raise HumansegError(f"{name}: {key} must be of type {types[key].__name__}, not {value!r}")
         if value not in _CHOICES.get(key, [value]):
             raise HumansegError(f"{name}: {key} must be one of {', '.join(_CHOICES[key])}, not {value!r}")
-        if not isinstance(value, str) and value < _LEAST.get(key, 0):
-            raise HumansegError(f"{name}: {key} must be at least {_LEAST.get(key, 0)}")
+        least = 1 if key == "batch" else 0
+        if not isinstance(value, str) and value < least:
+            raise HumansegError(f"{name}: {key} must be at least {least}")
     config = Config(**values)
     if not config.steps and not config.epochs:
         raise HumansegError(f"{name}: set `steps` or `epochs`")
