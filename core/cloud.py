@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .mesh import unit, weighted_rows
+from .neighbours import kd_tree, nearest
 from .sampling import windowed_fps
 from .seeds import spread_seeds
-from .surface import SAMPLES, kd_tree
+from .surface import SAMPLES
 from .visibility import OuterSurface
 
 # A point's features: position (3), mean normal (3), spread of the normals (6), curvature (6), and scalars (6).
@@ -78,7 +79,7 @@ def _cell_features(surface: OuterSurface, seeds: np.ndarray, cell: np.ndarray) -
     reach = mean(np.einsum("ij,ij->i", offsets, offsets)[:, None]) + 0.05
     bend = mean(offsets[:, _I] * turn_j + offsets[:, _J] * turn_i) / reach
     variance = spread[:, _DIAGONAL].sum(axis=1, keepdims=True)
-    bend_squared = bend**2 @ (2 - _DIAGONAL)[:, None]
+    bend_squared = (bend**2 * (2 - _DIAGONAL)).sum(axis=1, keepdims=True)
     roughness = np.maximum(variance - bend_squared * reach / 2, 0)  # What an even curvature does not explain.
     scalars = [
         (mean(surface.exposure[:, None]) - 0.7) * 4,
@@ -109,14 +110,14 @@ def make_cloud(surface: OuterSurface, shape: CloudShape, seeds: np.ndarray | Non
         seeds[:size] = np.concatenate([seeds[first], np.delete(seeds[:size], first)])
     # On a lattice many samples lie midway between two seeds. A nudge to each seed decides those, and not rounding.
     nudged = surface.points[seeds] * (1 + 0.004 * surface.ranks[seeds, None])
-    cell = kd_tree(nudged).query(surface.points, workers=-1)[1]
+    cell = nearest(kd_tree(nudged), surface.points)[1]
     features = _cell_features(surface, seeds, cell)
 
     graph = {}
     trees = [kd_tree(features[:size, :3]) for size in shape.sizes]
     for level, (tree, neighbours) in enumerate(zip(trees, shape.neighbours)):
-        graph[f"near{level}"] = tree.query(tree.data, neighbours)[1]
+        graph[f"near{level}"] = nearest(tree, tree.data, neighbours)[1]
         if level:
-            graph[f"down{level}"] = trees[level - 1].query(tree.data, neighbours)[1]
-            graph[f"up{level}"] = tree.query(trees[level - 1].data, 3)[1]
+            graph[f"down{level}"] = nearest(trees[level - 1], tree.data, neighbours)[1]
+            graph[f"up{level}"] = nearest(tree, trees[level - 1].data, 3)[1]
     return Cloud(features, graph, cell)

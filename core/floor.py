@@ -3,6 +3,7 @@
 import numpy as np
 
 from .lattice import Samples
+from .mesh import product
 
 _LEAST_SHARE = 0.3  # of the whole area
 _TRIES = 48
@@ -15,8 +16,8 @@ def floor_plane(samples: Samples) -> tuple[np.ndarray, float] | None:
 
     def on_plane(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         """(planes, samples) bool."""
-        heights = normals @ few.points.T - (normals * points).sum(axis=1, keepdims=True)
-        return (np.abs(heights) <= slack) & (np.abs(normals @ few.normals.T) > 0.8)
+        heights = product(few.points, normals.T).T - (normals * points).sum(axis=1, keepdims=True)
+        return (np.abs(heights) <= slack) & (np.abs(product(few.normals, normals.T).T) > 0.8)
 
     tried = few[few.ranks.argsort()[:_TRIES]]
     on = max(on_plane(tried.points, tried.normals), key=lambda inside: few.areas @ inside)

@@ -20,6 +20,15 @@ def blocks(count: int) -> list[slice]:
     return [slice(start, start + (1 << 15)) for start in range(0, count, 1 << 15)]
 
 
+def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """`rows @ matrix`, in pieces too small to wake BLAS's threads, which would spin on and slow all that follows."""
+    result = np.empty_like(rows, np.result_type(rows, matrix), shape=(len(rows), matrix.shape[1]))
+    step = (1 << 18) // matrix.size
+    for start in range(0, len(rows), step):
+        np.matmul(rows[start : start + step], matrix, out=result[start : start + step])
+    return result
+
+
 def face_corners(columns: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(3 axes, 3 corners, F) from the vertices as contiguous columns (3, V): the layout that numpy is quickest in."""
     return columns.take(faces.T, axis=1, mode="clip")

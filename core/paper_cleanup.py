@@ -7,7 +7,7 @@ from sklearn.cluster import DBSCAN
 
 from .labels import CIHP, LabelSet
 from .mesh import lengths
-from .surface import kd_tree
+from .neighbours import kd_tree
 from .voting import fill
 from .welded import WeldedMesh, nearest_vertices
 

@@ -11,7 +11,8 @@ _BITS = 10  # of each axis in a Morton code
 _SPREAD: np.ndarray = np.bitwise_or.reduce(
     [((np.arange(1 << _BITS, dtype=np.uint32) >> bit) & 1) << (3 * bit) for bit in range(_BITS)]
 )
-_TO_ROW = np.diag(np.array([-2, -2, -2, 1, 1], np.float32))[[0, 1, 2, 4, 3]]
+_BUCKET = 64  # points in a row along the curve, which a pick measures all or none of
+_AT_ONCE = 250_000  # points, in whole windows: about what stays in the cache
 
 
 def morton_codes(points: np.ndarray, bulk: np.ndarray | None = None) -> np.ndarray:
@@ -29,24 +30,22 @@ def morton_codes(points: np.ndarray, bulk: np.ndarray | None = None) -> np.ndarr
     return codes
 
 
-def sort_codes(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The indices that sort uint32 codes, and the sorted codes. Much faster than an argsort."""
-    keys = codes.astype(np.uint64) << np.uint64(32) | np.arange(len(codes), dtype=np.uint64)
-    keys.sort()
-    return (keys & np.uint64(0xFFFFFFFF)).view(np.int64), keys >> np.uint64(32)
+def sorting_order(codes: np.ndarray) -> np.ndarray:
+    """A stable argsort of uint32 codes, by halves: numpy sorts 16 bits by radix, which is several times as fast."""
+    order = codes.astype(np.uint16).argsort(kind="stable")
+    return order.take((codes >> 16).astype(np.uint16).take(order).argsort(kind="stable"))
 
 
 def morton_order(points: np.ndarray) -> np.ndarray:
     """The indices that sort the points along the Morton curve."""
-    return sort_codes(morton_codes(points))[0]
+    return sorting_order(morton_codes(points))
 
 
 def windowed_fps(points: np.ndarray, count: int, window: int = MAX_WINDOW) -> np.ndarray:
     """The indices of exactly `count` distinct points, by farthest point sampling in windows of the Morton order.
 
     Windows are equal in size to within a point, and hold at most `window`. The result has each window's first pick,
-    then each one's second and so on, so any prefix of it is a sample of the whole cloud too. It takes time in
-    proportion to `count * window`.
+    then each one's second and so on, so any prefix of it is a sample of the whole cloud too.
     """
     total = len(points)
     if not 0 < count <= total:
@@ -54,16 +53,14 @@ def windowed_fps(points: np.ndarray, count: int, window: int = MAX_WINDOW) -> np
     windows = -(-total // window)
     bounds = np.arange(windows + 1) * total // windows
     sizes = np.diff(bounds)
-    slots = np.arange(sizes.max())
-    padding = slots >= sizes[:, None]
-    members = morton_order(points)[np.where(padding, 0, slots) + bounds[:-1, None]]
-    rounds = -(-count // windows)
-    picks = np.empty((rounds, windows), np.intp)
-    block = max(1, 50000 // len(slots))  # As many windows at once as stay in the cache.
-    for start in range(0, windows, block):
-        part = slice(start, start + block)
-        picks[:, part] = _farthest(points.take(members[part], axis=0), padding[part], rounds)
-    chosen = members[np.arange(windows), picks]
+    order, rounds = morton_order(points), -(-count // windows)
+    slots = np.arange(-(-sizes.max() // _BUCKET) * _BUCKET)
+    chosen = np.empty((rounds, windows), np.intp)
+    step = max(1, _AT_ONCE // len(slots))
+    for first in range(0, windows, step):
+        part = slice(first, first + step)
+        members = order.take(bounds[:-1][part, None] + slots, mode="clip")
+        chosen[:, part] = members.take(_farthest(points.take(members, axis=0), slots >= sizes[part, None], rounds))
     # The last round takes what is still needed, evenly from the windows that have a point left.
     able = np.flatnonzero(sizes >= rounds)
     needed = count - (rounds - 1) * windows
@@ -71,18 +68,35 @@ def windowed_fps(points: np.ndarray, count: int, window: int = MAX_WINDOW) -> np
 
 
 def _farthest(windows: np.ndarray, padding: np.ndarray, rounds: int) -> np.ndarray:
-    """(rounds, W) the picks within each of (W, S, 3) windows, starting at its first point."""
-    # |a - b|^2 is the product of (a, |a|^2, 1) and (-2b, 1, |b|^2), so a round is one matrix product.
-    columns = np.ones((len(windows), 5, windows.shape[1]), np.float32)
-    local = columns[:, :3]
-    for axis in range(3):
-        local[:, axis] = windows[..., axis] - windows[:, :1, axis]
-    columns[:, 3] = np.einsum("wcs,wcs->ws", local, local)
-    nearest = np.where(padding, np.float32(-np.inf), np.float32(np.inf))
-    each = np.arange(len(windows))
-    picks = np.zeros((rounds, len(windows)), np.intp)
+    """(rounds, W) the picks within each of (W, S, 3) windows, from its first point on, counted through them all.
+
+    A pick changes nothing in a bucket of points whose box is farther from it than the bucket's worst covered point is
+    from an earlier pick. Soon that is nearly every bucket, and only the others are measured.
+    """
+    columns = np.empty((3, *padding.shape), np.float32)
+    for axis, column in enumerate(columns):
+        column[:] = windows[..., axis] - windows[:, :1, axis]
+    buckets, points = columns.reshape(3, -1, _BUCKET), columns.reshape(3, -1)
+    starts = np.arange(0, padding.size, _BUCKET)
+    low, high = (end.reduceat(points, starts, axis=1).reshape(3, len(windows), -1) for end in (np.minimum, np.maximum))
+    nearest = np.where(padding, np.float32(-np.inf), np.float32(np.inf)).reshape(-1, _BUCKET)  # squared distances
+    worst = np.full(low.shape[1:], np.inf, np.float32)  # the largest of those in each bucket
+    each = worst.shape[1]
+    firsts = np.arange(len(windows)) * each
+    picks = np.tile(firsts * _BUCKET, (rounds, 1))
     for last, following in pairwise(picks):
-        np.minimum(nearest, (columns[each, None, :, last] @ _TO_ROW @ columns)[:, 0], out=nearest)
-        nearest[each, last] = -np.inf
-        nearest.argmax(axis=1, out=following)
+        nearest.put(last, -np.inf)
+        at = points.take(last, axis=1)[..., None]
+        reached = np.flatnonzero(_squares(np.minimum(np.maximum(at, low), high) - at) <= worst)
+        offsets = buckets.take(reached, axis=1)
+        offsets -= at.take(reached // each, axis=1)
+        nearest[reached] = nearer = np.minimum(_squares(offsets), nearest.take(reached, axis=0))
+        worst.put(reached, nearer.take(nearer.argmax(axis=1) + starts[: len(reached)]))
+        bucket = firsts + worst.argmax(axis=1)
+        following[:] = bucket * _BUCKET + nearest.take(bucket, axis=0).argmax(axis=1)
     return picks
+
+
+def _squares(offsets: np.ndarray) -> np.ndarray:
+    """The squared lengths of vectors along the first axis."""
+    return np.einsum("c...,c...->...", offsets, offsets)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .surface import kd_tree
+from .neighbours import kd_tree
 
 _CANDIDATES = 4  # for each pick
 _RADII = 0.78 * 0.88 ** np.arange(12)  # in spacings of the picks. The first leaves room for more on any body.

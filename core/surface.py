@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from .errors import HumansegError
 from .floor import floor_plane
 from .lattice import Samples, sample_surface
-from .mesh import blocks, corner_areas, distinct_faces, face_corners, lengths
+from .mesh import blocks, corner_areas, distinct_faces, face_corners, lengths, product
+from .neighbours import kd_tree, nearest
 from .rotation import principal_axes
 from .sampling import morton_codes
 from .visibility import OuterSurface, outer_surface
@@ -50,11 +50,6 @@ class Placed(NamedTuple):
     faces: np.ndarray  # less strays, duplicates and a large floor
 
 
-def kd_tree(points: np.ndarray) -> KDTree:
-    """A tree that is quick to build."""
-    return KDTree(points, balanced_tree=False, compact_nodes=False)
-
-
 def _not_stray(points: np.ndarray) -> np.ndarray:
     """The indices of the points that are not specks far from the rest."""
     distances = lengths(points - np.median(points[:: len(points) // 2000 + 1], axis=0))
@@ -70,7 +65,7 @@ def _discs(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if len(kept) < 16:
         raise HumansegError(f"there are no faces, and too few distinct points to show a shape: {len(kept)}")
     centres = points[kept].astype(float)
-    distances, near = kd_tree(centres).query(centres, 10)
+    distances, near = nearest(kd_tree(centres), centres, 10)
     patches = centres[near] - centres[near].mean(axis=1, keepdims=True)
     planes = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)[1][..., 1:]
     radii = np.minimum(distances[:, -1], 8 * np.median(distances[:, -1])) / 3
@@ -102,11 +97,12 @@ def _moments(columns: np.ndarray, faces: np.ndarray) -> tuple[float, np.ndarray,
         corners = face_corners(columns, faces[block])
         areas, sums = corner_areas(corners), corners.sum(axis=1)
         area += float(areas.sum())
-        first += sums @ areas
-        second += [sums @ weighted for weighted in sums * areas]
+        weighted = sums * areas
+        first += weighted.sum(axis=1)
+        second += np.einsum("if,jf->ij", sums, weighted)
         large = np.flatnonzero(areas > _SPECK)
         offsets = ((corners[..., large] - sums[:, None, large] / 3) * np.sqrt(0.75 * areas[large])).reshape(3, -1)
-        second += offsets @ offsets.T
+        second += np.einsum("if,jf->ij", offsets, offsets)
     if not area > 0:
         raise HumansegError("every face has zero area, so there is no surface")
     centre = first / (3 * area)
@@ -123,7 +119,7 @@ def _has_repeats(samples: Samples, spacing: float) -> bool:
     """Whether some of a tenth of the samples share a place and a plane, as those of duplicate faces do."""
     few = samples[np.flatnonzero(samples.ranks < 0.1)]
     marks = np.column_stack([few.points / spacing, np.abs(few.normals) * 10]).astype(float)
-    return len(np.unique(np.rint(marks * 16) @ np.sqrt([2, 3, 5, 7, 11, 13]))) < len(marks)
+    return len(np.unique(np.einsum("nc,c->n", np.rint(marks * 16), np.sqrt([2, 3, 5, 7, 11, 13])))) < len(marks)
 
 
 def _own_samples(
@@ -138,7 +134,7 @@ def _own_samples(
         area, centre, covariance = _moments(columns, faces)
         spreads, axes = np.linalg.eigh(covariance)
         axes, radius = axes.T[[1, 0, 2]], np.sqrt(max(spreads.sum(), area / 16))
-        turned = axes.astype(np.float32) @ columns
+        turned = product(columns.T, axes.T.astype(np.float32)).T
         turned -= (axes @ centre).astype(np.float32)[:, None]
         if len(kept := _without(faces, lengths(turned.T) > _REACH * radius, corners=1)) < len(faces):
             faces = kept
@@ -169,9 +165,10 @@ def prepare_surface(vertices: np.ndarray, faces: np.ndarray, count: int = SAMPLE
         samples, placement, *_ = _own_samples(corners, discs, count)
         samples.vertex, points = owners[samples.vertex], placement.apply(vertices).astype(np.float32)
     surface = outer_surface(samples)
-    middle = surface.areas @ surface.points / surface.area
+    middle = np.einsum("n,nc->c", surface.areas, surface.points) / surface.area
     centred = surface.points - middle
-    signs, scale = np.copysign(1, surface.areas @ (centred * centred * centred)), float(np.sqrt(AREA / surface.area))
+    signs = np.copysign(1, np.einsum("n,nc->c", surface.areas, centred * centred * centred))
+    scale = float(np.sqrt(AREA / surface.area))
     surface.points, surface.normals = centred * (signs * scale), surface.normals * signs
     surface.areas *= scale**2
     points -= middle

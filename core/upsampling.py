@@ -3,18 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy import sparse
 
 from .cloud import Cloud
 from .coherence import by_island, cell_purity, is_garment, is_skin
 from .labels import BODY, FINE, SKIN_OF_REGION, LabelSet
-from .mesh import islands, sum_by, unit, weighted_rows
-from .sampling import morton_codes, sort_codes
-from .surface import kd_tree
+from .mesh import blocks, islands, product, sum_by, unit, weighted_rows
+from .neighbours import kd_tree, nearest_three
+from .sampling import morton_codes, sorting_order
 from .visibility import OuterSurface
 from .welded import WeldedMesh
 
 _DENSE = 200_000  # welded vertices; a denser mesh has several to each surface sample
+_NEAR = 6  # points of the cloud that a sample takes its values from
 _PARTS, _REGIONS = slice(len(FINE)), slice(len(FINE), None)
 
 
@@ -27,7 +28,8 @@ class VertexProbabilities:
 
     def of_nodes(self, labels: LabelSet) -> np.ndarray:
         """(nodes, C) in a label set. Background gets none."""
-        values = self.values[:, _REGIONS].copy() if labels is BODY else self.values[:, _PARTS] @ labels.merge_matrix
+        parts, regions = self.values[:, _PARTS], self.values[:, _REGIONS]
+        values = regions.copy() if labels is BODY else product(parts, labels.merge_matrix)
         values[:, 0] = 0
         return values
 
@@ -39,33 +41,43 @@ class VertexProbabilities:
         return (ids + 1).astype(np.uint8).take(self.node), confidence.take(self.node)
 
 
-def nearest_three(tree: KDTree, queries: np.ndarray, slack: float = 0) -> tuple[np.ndarray, np.ndarray]:
-    """(Q, 3) twice: each query's three nearest points, and their weights by inverse distance.
-
-    With `slack`, a point may be that share farther than the true one, which is quicker to find.
-    """
-    distances, near = tree.query(queries, 3, eps=slack, workers=-1)
-    weights = 1 / (distances + 1e-6).astype(np.float32)
-    return near, weights / weights.sum(axis=1, keepdims=True)
-
-
-def to_samples(cloud: Cloud, surface: OuterSurface, values: np.ndarray) -> np.ndarray:
-    """Values (points, C) interpolated on the surface samples, from nearby points that face the same way.
+def to_samples(cloud: Cloud, surface: OuterSurface, values: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
+    """Values (points, C) interpolated on the surface samples, or those `among`, from nearby points that face their way.
 
     That keeps a hand's label off the thigh that it touches, and makes borders follow creases.
     """
-    near = cloud.graph["near0"][:, :6].take(cloud.cell, axis=0)
-    spacing = np.float32(np.sqrt(surface.area / len(cloud.points)))
-    offsets = (np.ascontiguousarray(cloud.points).take(near, axis=0) - surface.points[:, None]) / spacing
-    agreement = np.einsum("nkc,nc->nk", unit(cloud.normals).take(near, axis=0), surface.normals)
-    weights = np.exp(np.maximum(2 * agreement - 2.5 * np.einsum("nkc,nkc->nk", offsets, offsets), -60))
-    return weighted_rows(near, weights / weights.sum(axis=1, keepdims=True), len(values)) @ values
+    which = slice(None) if among is None else among
+    near = cloud.graph["near0"][:, :_NEAR].take(cloud.cell[which], axis=0)
+    offsets = cloud.points.T.take(near.T, axis=1) - surface.points[which].T.copy()[:, None]
+    agreement = np.einsum("ckn,cn->kn", unit(cloud.normals).T.take(near.T, axis=1), surface.normals[which].T.copy())
+    squares = np.einsum("ckn,ckn->kn", offsets, offsets) * (len(cloud.points) / surface.area)  # in points' spacings
+    weights = np.exp(np.maximum(2 * agreement - 2.5 * squares, -60))
+    return weighted_rows(near, (weights / weights.sum(axis=0)).T, len(values)) @ values
+
+
+def _winners(values: np.ndarray) -> np.ndarray:
+    """(N,) one number for each row's likeliest class and region."""
+    return values[:, _PARTS].argmax(axis=1) * 256 + values[:, _REGIONS].argmax(axis=1)
+
+
+def _sites(cloud: Cloud, surface: OuterSurface, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fewer places than the samples, the values there, and the site of each sample.
+
+    A point of the cloud whose neighbours all agree with it stands for its samples. The other samples are sites too.
+    """
+    winners = _winners(values)
+    calm = (winners[cloud.graph["near0"][:, :_NEAR]] == winners[:, None]).all(axis=1)
+    others = np.flatnonzero(~calm[cloud.cell])
+    site = (calm.cumsum() - 1)[cloud.cell]
+    site[others] = calm.sum() + np.arange(len(others))
+    places = np.vstack([cloud.points[calm], surface.points[others]])
+    return places, np.vstack([values[calm], to_samples(cloud, surface, values, others)]), site
 
 
 def _grouped(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One member of each group of equal codes, in the codes' order, and each item's group."""
-    order, ordered = sort_codes(codes)
-    starts = np.diff(ordered.view(np.int64), prepend=-1) != 0
+    order = sorting_order(codes)
+    starts = np.diff(codes.take(order), prepend=-1) != 0
     group = np.empty(len(codes), np.int32)
     group[order] = np.cumsum(starts, dtype=np.int32) - 1
     return order[starts], group
@@ -77,21 +89,37 @@ def _by_distance(points: np.ndarray, surface: OuterSurface, values: np.ndarray) 
     return VertexProbabilities(weighted_rows(near, weights, len(values)) @ values, np.arange(len(points)))
 
 
-def _by_cells(points: np.ndarray, surface: OuterSurface, values: np.ndarray) -> VertexProbabilities:
-    """From the samples in the same cell of 14 mm, where they agree. Elsewhere by distance, in cells of 2 mm."""
-    bulk = surface.points * 1.05
-    codes, sample_cells = morton_codes(points, bulk), morton_codes(surface.points, bulk) >> 9
-    members, cell = _grouped(sample_cells)
-    winners = values[:, _PARTS].argmax(axis=1) * 256 + values[:, _REGIONS].argmax(axis=1)
-    table = np.zeros(1 << 21, np.int32)  # each cell's node, plus one
-    table[sample_cells[members]] = np.arange(len(members)) + 1
-    table[sample_cells[winners != winners[members][cell]]] = 0
-    means = sum_by(cell, values, len(members)) / np.bincount(cell).astype(np.float32)[:, None]
-    node = np.subtract(table.take(codes >> 9), 1, dtype=np.intp)
+def _by_cells(points: np.ndarray, surface: OuterSurface, cloud: Cloud, values: np.ndarray) -> VertexProbabilities:
+    """From the samples in the same cell of 14 mm, where they agree. Elsewhere by distance, in cells of 2 mm.
+
+    A cell that no sample fell in follows another in its cell of 28 mm, if the samples in that agree.
+    """
+    places, values, site = _sites(cloud, surface, values)
+    bulk, winners = surface.points * 1.05, _winners(values)[site]
+    codes, sample_codes = morton_codes(points, bulk), morton_codes(surface.points, bulk)
+    members, cell = _grouped(sample_codes >> 9)
+    cells = len(members)
+    means = sparse.csr_array((1 / np.bincount(cell).astype(np.float32)[cell], (cell, site)), (cells, len(values)))
+
+    def agreed(shift: int, codes: np.ndarray) -> np.ndarray:
+        """The node of each code's cell, or -1."""
+        table = np.zeros(1 << 30 - shift, np.int32)
+        keys = sample_codes >> shift
+        np.maximum.at(table, keys, cell + 1)
+        table[keys[winners != winners[members][table.take(keys) - 1]]] = 0
+        found = np.empty(len(codes), np.intp)
+        for block in blocks(len(codes)):
+            found[block] = table.take(codes[block] >> shift, mode="clip") - 1
+        return found
+
+    node = agreed(9, codes)
     rest = np.flatnonzero(node < 0)
+    node[rest] = wider = agreed(12, codes.take(rest))
+    rest = rest[wider < 0]
     finer, finer_node = _grouped(codes.take(rest))
-    node[rest] = finer_node + len(members)
-    return VertexProbabilities(np.vstack([means, _by_distance(points[rest[finer]], surface, values).values]), node)
+    node[rest] = finer_node + cells
+    near, weights = nearest_three(kd_tree(places), points[rest[finer]], slack=0.5)
+    return VertexProbabilities(sparse.vstack([means, weighted_rows(near, weights, len(values))]) @ values, node)
 
 
 def _along_surface(
@@ -133,10 +161,11 @@ def _along_surface(
 def to_vertices(
     points: np.ndarray, faces: np.ndarray, surface: OuterSurface, cloud: Cloud, values: np.ndarray
 ) -> VertexProbabilities:
-    """Probabilities on the surface samples, carried to the vertices `points`, which are in the surface's frame."""
+    """Probabilities on the cloud's points, carried to the vertices `points`, which are in the surface's frame."""
     dense = (len(faces) // 2 or len(points)) > _DENSE
     if dense and (surface.hidden < 0.05 or not len(faces)):
-        return _by_cells(points, surface, values)
+        return _by_cells(points, surface, cloud, values)
+    values = to_samples(cloud, surface, values)
     if not len(faces):
         return _by_distance(points, surface, values)
     reach = 2 * np.abs(surface.points).max()  # Welding is to a share of the whole size, which strays must not set.

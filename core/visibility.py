@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .lattice import Samples
-from .mesh import unit
+from .mesh import product, unit
 
 _PIXEL = 2.0  # in sample spacings: large enough that a layer leaves few pixels empty
 _GRAZING = 0.25  # A view counts for a point only if its cosine with the normal is larger.
@@ -39,7 +39,7 @@ def exposure(samples: Samples) -> tuple[np.ndarray, np.ndarray]:
     points /= np.float32(max(_PIXEL * samples.spacing, np.abs(points).max() * 2 / _MOST_PIXELS))
     total, signed, possible = np.zeros((3, points.shape[1]), np.float32)
     for axes in _view_axes():
-        (x, y, depth), (slope_x, slope_y, facing) = axes @ points, axes @ normals
+        (x, y, depth), (slope_x, slope_y, facing) = (product(each.T, axes.T).T for each in (points, normals))
         column, row = np.rint(x), np.rint(y)
         weight = np.abs(facing)
         counts = weight > _GRAZING

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 from .errors import HumansegError
 from .mesh import lengths, vertex_areas, vertex_normals, weld
-from .surface import kd_tree
+from .neighbours import kd_tree
 
 
 class WeldedMesh:

@@ -9,6 +9,7 @@ import onnxruntime
 
 from ..core.cloud import Cloud, CloudShape, feature_transform
 from ..core.errors import HumansegError
+from ..core.mesh import product
 
 FORMAT_VERSION = 1
 METADATA_KEY = "humanseg"
@@ -22,7 +23,7 @@ class Model:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # The numpy steps need the cores.
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # Between runs, numpy needs the cores.
         try:
             # From bytes, so that the file cannot name other files as its weights.
             self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
@@ -49,9 +50,7 @@ class Model:
     def __call__(self, cloud: Cloud, matrix: np.ndarray) -> dict[str, np.ndarray]:
         """The network's outputs for the cloud turned, or mirrored, by a 3x3 matrix."""
         inputs = {name: cloud.graph[name][None].astype(np.int64, copy=False) for name in self._graph_names}
-        # One large product would wake BLAS's threads, which then spin on the cores that the network needs.
-        transform, starts = feature_transform(matrix), range(0, len(cloud.features), 256)
-        inputs["features"] = np.concatenate([cloud.features[start : start + 256] @ transform for start in starts])[None]
+        inputs["features"] = product(cloud.features, feature_transform(matrix))[None]
         return {name: value[0] for name, value in zip(self._output_names, self._session.run(None, inputs))}
 
 

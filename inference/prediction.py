@@ -5,13 +5,11 @@ from scipy.special import softmax
 
 from ..core.cloud import Cloud
 from ..core.labels import BODY, FINE, MIRRORED_JOINTS
-from ..core.upsampling import to_samples
-from ..core.visibility import OuterSurface
 from .model import MIRROR, Model
 
 
-def predict(model: Model, surface: OuterSurface, cloud: Cloud, upright: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The probabilities (samples, fine classes + body regions), and the joints in the surface's frame.
+def predict(model: Model, cloud: Cloud, upright: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities (points, fine classes + body regions), and the joints in the surface's frame.
 
     `cloud` is the surface's, in the model's shape, and `upright` the matrix that stands it up.
     """
@@ -20,4 +18,4 @@ def predict(model: Model, surface: OuterSurface, cloud: Cloud, upright: np.ndarr
     body = plain["body"] + mirrored["body"][:, BODY.mirror]
     values = np.hstack([softmax(logits / 2, axis=1) for logits in (parts, body)])
     joints = (plain["joints"] + mirrored["joints"][MIRRORED_JOINTS] @ MIRROR) / 2 @ upright
-    return to_samples(cloud, surface, values), joints
+    return values, joints

@@ -10,6 +10,8 @@ from ..core.cloud import make_cloud
 from ..core.errors import HumansegError
 from ..core.labels import BODY, FINE, LabelSet, label_set
 from ..core.limits import check_vertex_count
+from ..core.mesh import weighted_rows
+from ..core.neighbours import kd_tree, nearest_three
 from ..core.steps import Progress, Steps, run
 from ..core.surface import prepare_surface
 from ..core.upsampling import VertexProbabilities, to_vertices
@@ -86,10 +88,11 @@ def segment_steps(
     yield Progress(0.5, "Labelling")
     if network.shape != load_model(SHIPPED_FRAME).shape:
         cloud = make_cloud(surface, network.shape)
-    values, joints = predict(network, surface, cloud, upright)
+    values, joints = predict(network, cloud, upright)
     if BODY.name not in network.label_sets:
-        shipped, joints = predict(load_model(SHIPPED), surface, standard, upright)
-        values[:, len(FINE) :] = shipped[:, len(FINE) :]
+        shipped, joints = predict(load_model(SHIPPED), standard, upright)
+        near, weights = nearest_three(kd_tree(standard.points), cloud.points)
+        values[:, len(FINE) :] = weighted_rows(near, weights, len(shipped)) @ shipped[:, len(FINE) :]
 
     yield Progress(0.7, "Carrying the labels to every vertex")
     probabilities = to_vertices(points, triangles, surface, cloud, values)

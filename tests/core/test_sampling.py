@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from humanseg.core.neighbours import nearest_three
 from humanseg.core.sampling import morton_codes, morton_order, windowed_fps
-from humanseg.core.upsampling import nearest_three
 
 
 def plain_fps(points, count):

@@ -8,7 +8,7 @@ from humanseg.core.coherence import by_island
 from humanseg.core.labels import BODY, FINE, MISSING, SAPIENS_V1
 from humanseg.core.mesh import sum_by, vertex_areas
 from humanseg.core.surface import prepare_surface
-from humanseg.core.upsampling import to_samples, to_vertices
+from humanseg.core.upsampling import to_vertices
 from humanseg.training.people.person import generate
 
 
@@ -17,8 +17,7 @@ def share_right(person):
     cloud = make_cloud(surface, CloudShape())
     votes = np.hstack([np.eye(256, len(FINE))[person.fine], np.eye(256, len(BODY))[person.body]])[surface.vertex]
     values = (sum_by(cloud.cell, votes, 4096) + 1e-4) / np.bincount(cloud.cell, minlength=4096).clip(1)[:, None]
-    values = to_samples(cloud, surface, values.astype(np.float32))
-    result = to_vertices(points, faces, surface, cloud, values)
+    result = to_vertices(points, faces, surface, cloud, values.astype(np.float32))
     areas = vertex_areas(person.vertices, person.faces) * (person.fine != MISSING)
     return np.average(result.best(SAPIENS_V1)[0] == SAPIENS_V1.merge(person.fine), weights=areas)
 

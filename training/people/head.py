@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...core.mesh import unit
-from ...core.surface import kd_tree
+from ...core.neighbours import kd_tree
 from .figure import Figure
 from .makehuman import BODY_VERTICES
 from .shapes import angles, blob, choose, column, curve, hang, loft, log_uniform, noise, outward, ramp, tube, wrap

@@ -8,7 +8,7 @@ from ...core.labels import BODY, FINE, MISSING, SAPIENS_V1, SKIN_OF_REGION, Labe
 from ...core.labels_file import LabelsFile
 from ...core.lattice import sample_surface
 from ...core.mesh import face_areas, vertex_normals
-from ...core.surface import kd_tree
+from ...core.neighbours import kd_tree
 from ...core.visibility import outer_surface
 from .assets import Assets
 from .bodies import apply_affines, random_body

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ...core.mesh import neighbour_mean, weighted_rows
-from ...core.surface import kd_tree
+from ...core.neighbours import kd_tree
 
 
 def _with_edge_points(count: int, edges: np.ndarray, shares: np.ndarray) -> sparse.csr_array:
