@@ -136,7 +136,8 @@ def _own_samples(
         axes, radius = axes.T[[1, 0, 2]], np.sqrt(max(spreads.sum(), area / 16))
         turned = product(columns.T, axes.T.astype(np.float32)).T
         turned -= (axes @ centre).astype(np.float32)[:, None]
-        if len(kept := _without(faces, lengths(turned.T) > _REACH * radius, corners=1)) < len(faces):
+        far = np.einsum("cv,cv->v", turned, turned) > (_REACH * radius) ** 2
+        if len(kept := _without(faces, far, corners=1)) < len(faces):
             faces = kept
             continue
         spacing = float(max(np.sqrt(_SQUARENESS * area / count), radius / 2000))

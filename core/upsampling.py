@@ -9,7 +9,7 @@ from .cloud import Cloud
 from .coherence import by_island, cell_purity, is_garment, is_skin
 from .labels import BODY, FINE, SKIN_OF_REGION, LabelSet
 from .mesh import blocks, islands, product, sum_by, unit, weighted_rows
-from .neighbours import kd_tree, nearest_three
+from .neighbours import kd_tree, nearest, nearest_three
 from .sampling import morton_codes, sorting_order
 from .visibility import OuterSurface
 from .welded import WeldedMesh
@@ -89,6 +89,30 @@ def _by_distance(points: np.ndarray, surface: OuterSurface, values: np.ndarray) 
     return VertexProbabilities(weighted_rows(near, weights, len(values)) @ values, np.arange(len(points)))
 
 
+def _agreed(
+    codes: np.ndarray, sample_codes: np.ndarray, group: np.ndarray, winners: np.ndarray, shift: int
+) -> np.ndarray:
+    """For each Morton code, a `group` of the samples in its cell, if it has some and their `winners` agree; else -1."""
+    table, cells = np.zeros(1 << 30 - shift, np.int32), sample_codes >> shift
+    np.maximum.at(table, cells, group + 1)
+    winner = np.empty(group.max() + 2, winners.dtype)
+    winner[group + 1] = winners
+    table[cells[winners != winner[table.take(cells)]]] = 0
+    found = np.empty(len(codes), np.intp)
+    for block in blocks(len(codes)):
+        found[block] = table.take(codes[block] >> shift, mode="clip") - 1
+    return found
+
+
+def _site_weights(points: np.ndarray, codes: np.ndarray, places: np.ndarray) -> sparse.csr_array:
+    """(points, places) by inverse square distance, to four places near the cell of 4 mm that each point is in."""
+    members, cell = _grouped(codes >> 3)
+    near = nearest(kd_tree(places), points[members], 4, slack=0.5)[1].take(cell, axis=0)
+    offsets = places.T.take(near.T, axis=1) - points.T[:, None]
+    weights = 1 / (np.einsum("ckn,ckn->kn", offsets, offsets) + 1e-7)
+    return weighted_rows(near, (weights / weights.sum(axis=0)).T, len(places))
+
+
 def _by_cells(points: np.ndarray, surface: OuterSurface, cloud: Cloud, values: np.ndarray) -> VertexProbabilities:
     """From the samples in the same cell of 14 mm, where they agree. Elsewhere by distance, in cells of 2 mm.
 
@@ -97,29 +121,17 @@ def _by_cells(points: np.ndarray, surface: OuterSurface, cloud: Cloud, values: n
     places, values, site = _sites(cloud, surface, values)
     bulk, winners = surface.points * 1.05, _winners(values)[site]
     codes, sample_codes = morton_codes(points, bulk), morton_codes(surface.points, bulk)
-    members, cell = _grouped(sample_codes >> 9)
-    cells = len(members)
-    means = sparse.csr_array((1 / np.bincount(cell).astype(np.float32)[cell], (cell, site)), (cells, len(values)))
-
-    def agreed(shift: int, codes: np.ndarray) -> np.ndarray:
-        """The node of each code's cell, or -1."""
-        table = np.zeros(1 << 30 - shift, np.int32)
-        keys = sample_codes >> shift
-        np.maximum.at(table, keys, cell + 1)
-        table[keys[winners != winners[members][table.take(keys) - 1]]] = 0
-        found = np.empty(len(codes), np.intp)
-        for block in blocks(len(codes)):
-            found[block] = table.take(codes[block] >> shift, mode="clip") - 1
-        return found
-
-    node = agreed(9, codes)
+    _, cell = _grouped(sample_codes >> 9)
+    sizes = np.bincount(cell).astype(np.float32)
+    means = sparse.csr_array((1 / sizes[cell], (cell, site)), (len(sizes), len(places)))
+    node = _agreed(codes, sample_codes, cell, winners, 9)
     rest = np.flatnonzero(node < 0)
-    node[rest] = wider = agreed(12, codes.take(rest))
+    node[rest] = wider = _agreed(codes.take(rest), sample_codes, cell, winners, 12)
     rest = rest[wider < 0]
     finer, finer_node = _grouped(codes.take(rest))
-    node[rest] = finer_node + cells
-    near, weights = nearest_three(kd_tree(places), points[rest[finer]], slack=0.5)
-    return VertexProbabilities(sparse.vstack([means, weighted_rows(near, weights, len(values))]) @ values, node)
+    node[rest] = finer_node + len(sizes)
+    weights = _site_weights(points[rest[finer]], codes[rest[finer]], places)
+    return VertexProbabilities(sparse.vstack([means, weights]) @ values, node)
 
 
 def _along_surface(
