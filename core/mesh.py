@@ -29,6 +29,14 @@ def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return result
 
 
+def as_columns(points: np.ndarray, origin: np.ndarray, scale: float = 1) -> np.ndarray:
+    """(3, N) float32: the points less `origin`, times `scale`. They are rounded last, so far ones keep their detail."""
+    columns = np.empty(points.shape[::-1], np.float32)
+    for block in blocks(len(points)):
+        columns[:, block] = np.subtract(points[block].T, origin[:, None], order="C") * scale
+    return columns
+
+
 def face_corners(columns: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(3 axes, 3 corners, F) from the vertices as contiguous columns (3, V): the layout that numpy is quickest in."""
     return columns.take(faces.T, axis=1, mode="clip")
@@ -135,6 +143,17 @@ def neighbour_mean(faces: np.ndarray, count: int) -> sparse.csr_array:
 
 def islands(faces: np.ndarray, count: int) -> np.ndarray:
     """(count,) the connected piece of each vertex, numbered from 0. Weld first."""
-    starts, ends = faces[:, :2].ravel(), faces[:, 1:].ravel()
-    edges = sparse.coo_array((np.ones(len(starts), bool), (starts, ends)), (count, count))
-    return connected_components(edges, directed=False)[1]
+    # Each vertex follows its lowest neighbour to a root, which leaves a far smaller graph to search.
+    parent = np.arange(count)
+    for block in blocks(len(faces)):
+        corners = faces[block].T.astype(np.intp, order="C")
+        np.minimum.at(parent, corners.ravel(), np.tile(corners.min(axis=0), 3))
+    while ((higher := parent.take(parent)) != parent).any():
+        parent = higher
+    is_root = parent == np.arange(count)
+    tree = (is_root.cumsum(dtype=np.int32) - 1).take(parent)
+    a, b, c = tree.take(faces.T)
+    across = np.flatnonzero((a != b) | (a != c))
+    ends = np.tile(a[across], 2), np.concatenate([b[across], c[across]])
+    edges = sparse.coo_array((np.ones(2 * len(across), bool), ends), (is_root.sum(),) * 2)
+    return connected_components(edges, directed=False)[1].take(tree)

@@ -30,15 +30,26 @@ def morton_codes(points: np.ndarray, bulk: np.ndarray | None = None) -> np.ndarr
     return codes
 
 
-def sorting_order(codes: np.ndarray) -> np.ndarray:
-    """A stable argsort of uint32 codes, by halves: numpy sorts 16 bits by radix, which is several times as fast."""
+def _sorting_order(codes: np.ndarray) -> np.ndarray:
+    """A stable argsort of whole numbers from 0, 16 bits at a time: numpy sorts those by radix, which is much faster."""
     order = codes.astype(np.uint16).argsort(kind="stable")
-    return order.take((codes >> 16).astype(np.uint16).take(order).argsort(kind="stable"))
+    for shift in range(16, int(codes.max(initial=0)).bit_length(), 16):
+        order = order.take((codes >> shift).astype(np.uint16).take(order).argsort(kind="stable"))
+    return order
+
+
+def grouped(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first member of each group of equal codes, in the codes' order, and each item's group."""
+    order = _sorting_order(codes)
+    starts = np.diff(codes.take(order), prepend=-1) != 0
+    group = np.empty(len(codes), np.int32)
+    group[order] = np.cumsum(starts, dtype=np.int32) - 1
+    return order[starts], group
 
 
 def morton_order(points: np.ndarray) -> np.ndarray:
     """The indices that sort the points along the Morton curve."""
-    return sorting_order(morton_codes(points))
+    return _sorting_order(morton_codes(points))
 
 
 def windowed_fps(points: np.ndarray, count: int, window: int = MAX_WINDOW) -> np.ndarray:

@@ -8,10 +8,10 @@ import numpy as np
 from .errors import HumansegError
 from .floor import floor_plane
 from .lattice import Samples, sample_surface
-from .mesh import blocks, corner_areas, distinct_faces, face_corners, lengths, product
+from .mesh import as_columns, blocks, corner_areas, distinct_faces, face_corners, lengths, product
 from .neighbours import kd_tree, nearest
 from .rotation import principal_axes
-from .sampling import morton_codes
+from .sampling import grouped, morton_codes
 from .visibility import OuterSurface, outer_surface
 
 SAMPLES = 60000
@@ -50,23 +50,31 @@ class Placed(NamedTuple):
     faces: np.ndarray  # less strays, duplicates and a large floor
 
 
-def _not_stray(points: np.ndarray) -> np.ndarray:
-    """The indices of the points that are not specks far from the rest."""
-    distances = lengths(points - np.median(points[:: len(points) // 2000 + 1], axis=0))
-    return np.flatnonzero(distances <= 2.5 * np.quantile(distances, 0.95))
+def _centred(points: np.ndarray, some: np.ndarray) -> tuple[np.ndarray, Placement]:
+    """The points as float32 columns (3, V), with most of `some` near the origin at about unit size; and that move."""
+    typical = points[some].astype(float)
+    middle = np.median(typical, axis=0)
+    scale = 1 / (float(np.median(lengths(typical - middle))) or 1.0)
+    columns = as_columns(points, middle, scale)
+    if max(columns.max(), -columns.min()) > _FARTHEST:
+        columns.clip(-_FARTHEST, _FARTHEST, out=columns)
+    return columns, Placement(middle, np.eye(3), scale)
 
 
 def _discs(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Corners, faces and each corner's point: a disc at each point, in its neighbours' plane and out to them."""
-    kept = _not_stray(points)
-    centred = points[kept] - points[kept].mean(axis=0, dtype=float)
-    turned = centred @ principal_axes(centred).T
-    kept = kept[np.unique(morton_codes(turned) >> 6, return_index=True)[1]]  # One point in each 1/256 cell.
+    columns, _ = _centred(points, np.arange(0, len(points), len(points) // 2000 + 1))
+    squares = np.einsum("cv,cv->v", columns, columns)
+    kept = np.flatnonzero(squares <= 2.5**2 * np.quantile(squares, 0.95))  # The others are specks far from the rest.
+    bulk = columns.take(kept, axis=1).T
+    turned = product(bulk, principal_axes(bulk).T.astype(np.float32))
+    kept = kept[grouped(morton_codes(turned) >> 6)[0]]  # One point in each 1/256 cell.
     if len(kept) < 16:
         raise HumansegError(f"there are no faces, and too few distinct points to show a shape: {len(kept)}")
     centres = points[kept].astype(float)
     distances, near = nearest(kd_tree(centres), centres, 10)
-    patches = centres[near] - centres[near].mean(axis=1, keepdims=True)
+    patches = centres.take(near, axis=0)
+    patches -= np.einsum("nkc->nc", patches)[:, None] / 10
     planes = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)[1][..., 1:]
     radii = np.minimum(distances[:, -1], 8 * np.median(distances[:, -1])) / 3
     turns = np.arange(6) * np.pi / 3
@@ -75,19 +83,6 @@ def _discs(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     )
     faces = np.arange(len(centres))[:, None, None] * 6 + np.array([[0, 1, 2], [2, 3, 4], [4, 5, 0], [0, 2, 4]])
     return corners.reshape(-1, 3), faces.reshape(-1, 3), np.repeat(kept, 6)
-
-
-def _centred(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, Placement]:
-    """The vertices as float32 columns (3, V), with most of them near the origin at about unit size; and that move."""
-    some = vertices[faces[:: len(faces) // 1000 + 1].ravel()].astype(float)
-    middle = np.median(some, axis=0)
-    scale = 1 / (float(np.median(lengths(some - middle))) or 1.0)
-    columns = np.empty(vertices.shape[::-1], np.float32)
-    for block in blocks(len(vertices)):
-        columns[:, block] = np.subtract(vertices[block].T, middle[:, None], order="C") * scale
-    if max(columns.max(), -columns.min()) > _FARTHEST:
-        columns.clip(-_FARTHEST, _FARTHEST, out=columns)
-    return columns, Placement(middle, np.eye(3), scale)
 
 
 def _moments(columns: np.ndarray, faces: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
@@ -129,7 +124,7 @@ def _own_samples(
 
     Strays, a floor and duplicate faces would move the lattice, so it is laid again without any that turn up.
     """
-    columns, rough = _centred(vertices, faces)
+    columns, rough = _centred(vertices, faces[:: len(faces) // 1000 + 1].ravel())
     while True:
         area, centre, covariance = _moments(columns, faces)
         spreads, axes = np.linalg.eigh(covariance)
@@ -164,7 +159,9 @@ def prepare_surface(vertices: np.ndarray, faces: np.ndarray, count: int = SAMPLE
     else:
         corners, discs, owners = _discs(vertices)
         samples, placement, *_ = _own_samples(corners, discs, count)
-        samples.vertex, points = owners[samples.vertex], placement.apply(vertices).astype(np.float32)
+        samples.vertex = owners[samples.vertex]
+        points = as_columns(vertices, placement.centre, placement.scale).T
+        points = product(points, placement.rotation.T.astype(np.float32))
     surface = outer_surface(samples)
     middle = np.einsum("n,nc->c", surface.areas, surface.points) / surface.area
     centred = surface.points - middle

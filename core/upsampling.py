@@ -10,7 +10,7 @@ from .coherence import by_island, cell_purity, is_garment, is_skin
 from .labels import BODY, FINE, SKIN_OF_REGION, LabelSet
 from .mesh import blocks, islands, product, sum_by, unit, weighted_rows
 from .neighbours import kd_tree, nearest, nearest_three
-from .sampling import morton_codes, sorting_order
+from .sampling import grouped, morton_codes
 from .visibility import OuterSurface
 from .welded import WeldedMesh
 
@@ -74,15 +74,6 @@ def _sites(cloud: Cloud, surface: OuterSurface, values: np.ndarray) -> tuple[np.
     return places, np.vstack([values[calm], to_samples(cloud, surface, values, others)]), site
 
 
-def _grouped(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One member of each group of equal codes, in the codes' order, and each item's group."""
-    order = sorting_order(codes)
-    starts = np.diff(codes.take(order), prepend=-1) != 0
-    group = np.empty(len(codes), np.int32)
-    group[order] = np.cumsum(starts, dtype=np.int32) - 1
-    return order[starts], group
-
-
 def _by_distance(points: np.ndarray, surface: OuterSurface, values: np.ndarray) -> VertexProbabilities:
     """From the three nearest samples."""
     near, weights = nearest_three(kd_tree(surface.points), points, slack=0.5)
@@ -106,7 +97,7 @@ def _agreed(
 
 def _site_weights(points: np.ndarray, codes: np.ndarray, places: np.ndarray) -> sparse.csr_array:
     """(points, places) by inverse square distance, to four places near the cell of 4 mm that each point is in."""
-    members, cell = _grouped(codes >> 3)
+    members, cell = grouped(codes >> 3)
     near = nearest(kd_tree(places), points[members], 4, slack=0.5)[1].take(cell, axis=0)
     offsets = places.T.take(near.T, axis=1) - points.T[:, None]
     weights = 1 / (np.einsum("ckn,ckn->kn", offsets, offsets) + 1e-7)
@@ -121,14 +112,14 @@ def _by_cells(points: np.ndarray, surface: OuterSurface, cloud: Cloud, values: n
     places, values, site = _sites(cloud, surface, values)
     bulk, winners = surface.points * 1.05, _winners(values)[site]
     codes, sample_codes = morton_codes(points, bulk), morton_codes(surface.points, bulk)
-    _, cell = _grouped(sample_codes >> 9)
+    _, cell = grouped(sample_codes >> 9)
     sizes = np.bincount(cell).astype(np.float32)
     means = sparse.csr_array((1 / sizes[cell], (cell, site)), (len(sizes), len(places)))
     node = _agreed(codes, sample_codes, cell, winners, 9)
     rest = np.flatnonzero(node < 0)
     node[rest] = wider = _agreed(codes.take(rest), sample_codes, cell, winners, 12)
     rest = rest[wider < 0]
-    finer, finer_node = _grouped(codes.take(rest))
+    finer, finer_node = grouped(codes.take(rest))
     node[rest] = finer_node + len(sizes)
     weights = _site_weights(points[rest[finer]], codes[rest[finer]], places)
     return VertexProbabilities(sparse.vstack([means, weights]) @ values, node)
@@ -187,7 +178,7 @@ def to_vertices(
     island = islands(mesh.faces, len(mesh))
     if dense:  # An island's vertices in one cell of 4 mm count as one.
         cells = morton_codes(mesh.points, surface.points * 1.05 - mesh.origin) >> 3
-        _, members, group = np.unique(island.astype(np.int64) << 32 | cells, return_index=True, return_inverse=True)
+        members, group = grouped(island.astype(np.int64) << 27 | cells)
         mesh.merge(members, group)
         island = island[members]
     return _along_surface(mesh, island, surface, cloud.cell, values)

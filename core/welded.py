@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from .errors import HumansegError
-from .mesh import lengths, vertex_areas, vertex_normals, weld
+from .mesh import as_columns, blocks, face_areas, lengths, vertex_areas, vertex_normals, weld
 from .neighbours import kd_tree
 
 
@@ -22,21 +22,27 @@ class WeldedMesh:
             raise HumansegError("the mesh has no faces to draw")
         self.kept, self.welded = weld(vertices)
         self.origin = vertices[faces[:: 1 + len(faces) // 1000, 0]].mean(axis=0, dtype=np.float64)
-        self.points = (vertices.take(self.kept, axis=0) - self.origin).astype(np.float32)
+        self.points = as_columns(vertices.take(self.kept, axis=0), self.origin).T.copy()
         self.faces = self.welded.astype(np.int32).take(faces)
-        self.areas = vertex_areas(self.points, self.faces)
-        if not self.areas.any():
+        if not any(face_areas(self.points, self.faces[block]).any() for block in blocks(len(faces))):
             raise HumansegError("the mesh's faces have no area")
 
     def __len__(self) -> int:
         return len(self.points)
 
     def merge(self, members: np.ndarray, group: np.ndarray) -> None:
-        """Weld further: each point becomes the one `members[group]`. Faces that shrink to a point are dropped."""
+        """Weld further: each point becomes the one `members[group]`. Faces that shrink to a point are dropped.
+
+        Call it before reading `areas` or `normals`, which are computed once.
+        """
         self.kept, self.welded, self.points = self.kept[members], group.take(self.welded), self.points[members]
-        self.areas = np.bincount(group, self.areas)
         faces = group.astype(np.int32).take(self.faces)
         self.faces = faces.compress((faces[:, 0] != faces[:, 1]) | (faces[:, 0] != faces[:, 2]), axis=0)
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        """(W,) each point's share of the surface."""
+        return vertex_areas(self.points, self.faces)
 
     @cached_property
     def normals(self) -> np.ndarray:
