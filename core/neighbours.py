@@ -21,7 +21,7 @@ def nearest(tree: KDTree, queries: np.ndarray, count: int = 1, slack: float = 0)
     return tree.query(queries, count, eps=slack, workers=1 if alone else -1)
 
 
-def nearest_three(tree: KDTree, queries: np.ndarray, slack: float = 0) -> tuple[np.ndarray, np.ndarray]:
+def nearest_three(tree: KDTree, queries: np.ndarray, slack: float = 0.5) -> tuple[np.ndarray, np.ndarray]:
     """(Q, 3) twice: each query's three nearest points, and their weights by inverse distance."""
     distances, near = nearest(tree, queries, 3, slack)
     weights = 1 / (distances + 1e-6).astype(np.float32)

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .mesh import blocks
+from .mesh import as_columns, blocks
 
 MAX_WINDOW = 5000
 _BITS = 10  # of each axis in a Morton code
@@ -12,7 +12,7 @@ _SPREAD: np.ndarray = np.bitwise_or.reduce(
     [((np.arange(1 << _BITS, dtype=np.uint32) >> bit) & 1) << (3 * bit) for bit in range(_BITS)]
 )
 _BUCKET = 64  # points in a row along the curve, which a pick measures all or none of
-_AT_ONCE = 250_000  # points, in whole windows: about what stays in the cache
+_AT_ONCE = 500_000  # points, in whole windows: about what stays in the cache
 
 
 def morton_codes(points: np.ndarray, bulk: np.ndarray | None = None) -> np.ndarray:
@@ -64,36 +64,36 @@ def windowed_fps(points: np.ndarray, count: int, window: int = MAX_WINDOW) -> np
     windows = -(-total // window)
     bounds = np.arange(windows + 1) * total // windows
     sizes = np.diff(bounds)
-    order, rounds = morton_order(points), -(-count // windows)
+    columns = as_columns(points, points[0])
+    order, rounds = morton_order(columns.T), -(-count // windows)
     slots = np.arange(-(-sizes.max() // _BUCKET) * _BUCKET)
     chosen = np.empty((rounds, windows), np.intp)
     step = max(1, _AT_ONCE // len(slots))
     for first in range(0, windows, step):
         part = slice(first, first + step)
         members = order.take(bounds[:-1][part, None] + slots, mode="clip")
-        chosen[:, part] = members.take(_farthest(points.take(members, axis=0), slots >= sizes[part, None], rounds))
+        chosen[:, part] = members.take(
+            _farthest(columns.take(members, axis=1, mode="clip"), slots >= sizes[part, None], rounds)
+        )
     # The last round takes what is still needed, evenly from the windows that have a point left.
     able = np.flatnonzero(sizes >= rounds)
     needed = count - (rounds - 1) * windows
     return np.concatenate([chosen[:-1].ravel(), chosen[-1, able[np.arange(needed) * len(able) // needed]]])
 
 
-def _farthest(windows: np.ndarray, padding: np.ndarray, rounds: int) -> np.ndarray:
-    """(rounds, W) the picks within each of (W, S, 3) windows, from its first point on, counted through them all.
+def _farthest(columns: np.ndarray, padding: np.ndarray, rounds: int) -> np.ndarray:
+    """(rounds, W) the picks within each of (3, W, S) windows, from its first point on, counted through them all.
 
     A pick changes nothing in a bucket of points whose box is farther from it than the bucket's worst covered point is
     from an earlier pick. Soon that is nearly every bucket, and only the others are measured.
     """
-    columns = np.empty((3, *padding.shape), np.float32)
-    for axis, column in enumerate(columns):
-        column[:] = windows[..., axis] - windows[:, :1, axis]
     buckets, points = columns.reshape(3, -1, _BUCKET), columns.reshape(3, -1)
     starts = np.arange(0, padding.size, _BUCKET)
-    low, high = (end.reduceat(points, starts, axis=1).reshape(3, len(windows), -1) for end in (np.minimum, np.maximum))
+    low, high = (end.reduceat(points, starts, axis=1).reshape(3, len(padding), -1) for end in (np.minimum, np.maximum))
     nearest = np.where(padding, np.float32(-np.inf), np.float32(np.inf)).reshape(-1, _BUCKET)  # squared distances
     worst = np.full(low.shape[1:], np.inf, np.float32)  # the largest of those in each bucket
     each = worst.shape[1]
-    firsts = np.arange(len(windows)) * each
+    firsts = np.arange(len(padding)) * each
     picks = np.tile(firsts * _BUCKET, (rounds, 1))
     for last, following in pairwise(picks):
         nearest.put(last, -np.inf)
@@ -102,7 +102,7 @@ def _farthest(windows: np.ndarray, padding: np.ndarray, rounds: int) -> np.ndarr
         offsets = buckets.take(reached, axis=1)
         offsets -= at.take(reached // each, axis=1)
         nearest[reached] = nearer = np.minimum(_squares(offsets), nearest.take(reached, axis=0))
-        worst.put(reached, nearer.take(nearer.argmax(axis=1) + starts[: len(reached)]))
+        worst.put(reached, np.maximum.reduceat(nearer.ravel(), starts[: len(reached)]))
         bucket = firsts + worst.argmax(axis=1)
         following[:] = bucket * _BUCKET + nearest.take(bucket, axis=0).argmax(axis=1)
     return picks

@@ -8,7 +8,7 @@ from scipy import sparse
 from .cloud import Cloud
 from .coherence import by_island, cell_purity, is_garment, is_skin
 from .labels import BODY, FINE, SKIN_OF_REGION, LabelSet
-from .mesh import blocks, islands, product, sum_by, unit, weighted_rows
+from .mesh import blocks, islands, product, unit, weighted_rows
 from .neighbours import kd_tree, nearest, nearest_three
 from .sampling import grouped, morton_codes
 from .visibility import OuterSurface
@@ -76,7 +76,7 @@ def _sites(cloud: Cloud, surface: OuterSurface, values: np.ndarray) -> tuple[np.
 
 def _by_distance(points: np.ndarray, surface: OuterSurface, values: np.ndarray) -> VertexProbabilities:
     """From the three nearest samples."""
-    near, weights = nearest_three(kd_tree(surface.points), points, slack=0.5)
+    near, weights = nearest_three(kd_tree(surface.points), points)
     return VertexProbabilities(weighted_rows(near, weights, len(values)) @ values, np.arange(len(points)))
 
 
@@ -141,14 +141,16 @@ def _along_surface(
         trusted |= (np.bincount(on, trusted) < 0.1 * np.bincount(on))[on]
         owner, points, values = owner[trusted], points[trusted], values[trusted]
     counts = np.bincount(owner, minlength=len(mesh))
-    result = sum_by(owner, values, len(mesh)) / np.maximum(counts, 1).astype(np.float32)[:, None]
     rest = np.flatnonzero(counts == 0)
     near, weights = nearest_three(kd_tree(points), mesh.points[rest] + mesh.origin)
     own = island[owner[near]] == island[rest, None]
     known = counts > 0
     known[rest] = own.any(axis=1)
     weights *= own | ~known[rest, None]
-    result[rest] = weighted_rows(near, weights / weights.sum(axis=1, keepdims=True), len(values)) @ values
+    weights /= weights.sum(axis=1, keepdims=True)
+    shares = np.concatenate([1 / counts[owner], weights.ravel()], dtype=np.float32)
+    places = np.concatenate([owner, rest.repeat(3)]), np.concatenate([np.arange(len(owner)), near.ravel()])
+    result = sparse.csr_array((shares, places), (len(mesh), len(values))) @ values
 
     # A hidden layer is what it is where it shows, and a large one that never shows from under a garment is skin.
     # Hidden skin is that of the body region that it lies in.

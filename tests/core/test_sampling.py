@@ -56,7 +56,7 @@ def test_fps_refuses_more_points_than_there_are():
 
 def test_three_nearest_neighbours_match_brute_force():
     points, queries = np.random.default_rng(0).random((2, 300, 3))
-    near, weights = nearest_three(KDTree(points), queries)
+    near, weights = nearest_three(KDTree(points), queries, slack=0)
     distances = np.linalg.norm(queries[:, None] - points, axis=2)
     assert (near == distances.argsort(axis=1)[:, :3]).all()
     inverse = 1 / np.sort(distances, axis=1)[:, :3]
