@@ -43,7 +43,7 @@ def _astride(columns: np.ndarray, faces: np.ndarray) -> np.ndarray:
             codes[block] |= np.ceil(values).astype(np.int32) << (_BITS * axis) & _AXIS_MASKS[axis]
     found = []
     for block in blocks(len(faces)):
-        a, b, c = codes.take(faces[block], mode="clip").T
+        a, b, c = codes.take(faces[block], mode="wrap").T
         changes = (a ^ b) | (a ^ c)
         x, y, z = (changes & mask != 0 for mask in _AXIS_MASKS)
         found.append(faces[block].compress(x & y | z & (x | y), axis=0))

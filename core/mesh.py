@@ -39,7 +39,7 @@ def as_columns(points: np.ndarray, origin: np.ndarray, scale: float = 1) -> np.n
 
 def face_corners(columns: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(3 axes, 3 corners, F) from the vertices as contiguous columns (3, V): the layout that numpy is quickest in."""
-    return columns.take(faces.T, axis=1, mode="clip")
+    return columns.take(faces.T, axis=1, mode="wrap")  # Of the modes, this checks the indices fastest.
 
 
 def cross_products(corners: np.ndarray) -> tuple[np.ndarray, ...]:

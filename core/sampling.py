@@ -73,7 +73,7 @@ def windowed_fps(points: np.ndarray, count: int, window: int = MAX_WINDOW) -> np
         part = slice(first, first + step)
         members = order.take(bounds[:-1][part, None] + slots, mode="clip")
         chosen[:, part] = members.take(
-            _farthest(columns.take(members, axis=1, mode="clip"), slots >= sizes[part, None], rounds)
+            _farthest(columns.take(members, axis=1, mode="wrap"), slots >= sizes[part, None], rounds)
         )
     # The last round takes what is still needed, evenly from the windows that have a point left.
     able = np.flatnonzero(sizes >= rounds)

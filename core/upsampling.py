@@ -91,7 +91,7 @@ def _agreed(
     table[cells[winners != winner[table.take(cells)]]] = 0
     found = np.empty(len(codes), np.intp)
     for block in blocks(len(codes)):
-        found[block] = table.take(codes[block] >> shift, mode="clip") - 1
+        found[block] = table.take(codes[block] >> shift, mode="wrap") - 1
     return found
 
 

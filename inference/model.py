@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 METADATA_KEY = "humanseg"
 SHIPPED = Path(__file__).with_name("weights") / "parts.onnx"
 SHIPPED_FRAME = SHIPPED.with_name("frame.onnx")
+TURNS = 4  # clouds that a frame network takes at once. Each alone is too little work for two cores.
 MIRROR = np.diag([-1.0, 1, 1])  # of an upright body
 
 
@@ -47,11 +48,18 @@ class Model:
     def orients(self) -> bool:
         return "frame" in self._output_names
 
-    def __call__(self, cloud: Cloud, matrix: np.ndarray) -> dict[str, np.ndarray]:
-        """The network's outputs for the cloud turned, or mirrored, by a 3x3 matrix."""
-        inputs = {name: cloud.graph[name][None].astype(np.int64, copy=False) for name in self._graph_names}
-        inputs["features"] = product(cloud.features, feature_transform(matrix))[None]
-        return {name: value[0] for name, value in zip(self._output_names, self._session.run(None, inputs))}
+    def __call__(self, cloud: Cloud, matrices: np.ndarray) -> dict[str, np.ndarray]:
+        """The network's outputs for the cloud turned, or mirrored, by each of (N, 3, 3) matrices.
+
+        N is a multiple of the file's batch: `TURNS` if it orients, and else one.
+        """
+        batch = self._session.get_inputs()[0].shape[0]
+        graph = {name: cloud.graph[name][None].astype(np.int64).repeat(batch, axis=0) for name in self._graph_names}
+        features = np.stack([product(cloud.features, feature_transform(matrix)) for matrix in matrices])
+        runs = [
+            self._session.run(None, graph | {"features": some}) for some in np.split(features, len(matrices) // batch)
+        ]
+        return {name: np.concatenate(values) for name, values in zip(self._output_names, zip(*runs))}
 
 
 @lru_cache(4)

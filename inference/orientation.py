@@ -26,12 +26,10 @@ def orient(cloud: Cloud, placement: Placement) -> tuple[np.ndarray, float]:
     model = load_model(SHIPPED_FRAME)
     rotation, person = np.eye(3), []
     for turns in _ROUNDS:
-        axes = np.zeros((3, 3))
-        for matrix in np.array(turns) @ rotation:
-            outputs = model(cloud, matrix)
-            up, back = outputs["frame"] @ matrix
-            axes += np.stack([np.cross(back, up), back, up])
-            person.append(outputs["person"])
-        rotation = nearest_rotation(axes)
+        matrices = np.array(turns) @ rotation
+        outputs = model(cloud, matrices)
+        up, back = (outputs["frame"] @ matrices).transpose(1, 0, 2)
+        rotation = nearest_rotation(np.stack([np.cross(back, up), back, up]).sum(axis=1))
+        person.append(outputs["person"])
     upright = rotation if np.linalg.det(placement.rotation) > 0 else MIRROR @ rotation
     return upright, float(expit(np.mean(person) - _LEAST_PERSON))

@@ -13,9 +13,8 @@ def predict(model: Model, cloud: Cloud, upright: np.ndarray) -> tuple[np.ndarray
 
     `cloud` is the surface's, in the model's shape, and `upright` the matrix that stands it up.
     """
-    plain, mirrored = model(cloud, upright), model(cloud, MIRROR @ upright)
-    parts = plain["parts"] + mirrored["parts"][:, FINE.mirror]
-    body = plain["body"] + mirrored["body"][:, BODY.mirror]
-    values = np.hstack([softmax(logits / 2, axis=1) for logits in (parts, body)])
-    joints = (plain["joints"] + mirrored["joints"][MIRRORED_JOINTS] @ MIRROR) / 2 @ upright
-    return values, joints
+    outputs = model(cloud, np.stack([upright, MIRROR @ upright]))
+    parts, body, joints = (outputs[name] for name in ("parts", "body", "joints"))
+    sums = parts[0] + parts[1][:, FINE.mirror], body[0] + body[1][:, BODY.mirror]
+    values = np.hstack([softmax(logits / 2, axis=1) for logits in sums])
+    return values, (joints[0] + joints[1][MIRRORED_JOINTS] @ MIRROR) / 2 @ upright

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from ..core.cloud import FEATURES
 from ..core.errors import HumansegError
 from ..core.files import atomic_path
-from ..inference.model import FORMAT_VERSION, METADATA_KEY, load_model
+from ..inference.model import FORMAT_VERSION, METADATA_KEY, TURNS, load_model
 from .config import Config
 from .network import PointTransformer
 
@@ -30,14 +30,15 @@ class _FlatInputs(nn.Module):
 
 
 def blank_inputs(network: PointTransformer) -> tuple[Tensor, dict[str, Tensor]]:
-    """Zeros in the shapes that one cloud has."""
+    """Zeros in the shapes that the model file takes."""
+    batch = TURNS if network.preset.orients else 1
     sizes, neighbours = network.shape.sizes, network.shape.neighbours
     graph = {}
     for name in network.graph_names:
         level = int(name[-1])
         shape = (sizes[level - 1], 3) if name.startswith("up") else (sizes[level], neighbours[level])
-        graph[name] = torch.zeros(1, *shape, dtype=torch.int64)
-    return torch.zeros(1, sizes[0], FEATURES), graph
+        graph[name] = torch.zeros(batch, *shape, dtype=torch.int64)
+    return torch.zeros(batch, sizes[0], FEATURES), graph
 
 
 def export(network: PointTransformer, config: Config, label_sets: list[str], path: Path) -> None:

@@ -5,7 +5,7 @@ import torch
 from humanseg import HumansegError
 from humanseg.core.cloud import make_cloud
 from humanseg.core.surface import prepare_surface
-from humanseg.inference.model import SHIPPED, SHIPPED_FRAME, load_model
+from humanseg.inference.model import SHIPPED, SHIPPED_FRAME, TURNS, load_model
 from humanseg.training.config import Config
 from humanseg.training.export import export, load_weights
 from humanseg.training.network import PRESETS, PointTransformer
@@ -16,10 +16,10 @@ def assert_equal_outputs(network, path, person):
     graph = {name: torch.from_numpy(indices)[None] for name, indices in cloud.graph.items()}
     with torch.no_grad():
         expected = network.eval()(torch.from_numpy(cloud.features)[None], graph)
-    outputs = load_model(path)(cloud, np.eye(3))
+    outputs = load_model(path)(cloud, np.array([np.eye(3)] * TURNS))
     assert outputs.keys() == expected.keys()
     for name, value in outputs.items():
-        np.testing.assert_allclose(value, expected[name][0], atol=2e-3)
+        np.testing.assert_allclose(value, expected[name].repeat_interleave(TURNS, dim=0), atol=2e-3)
 
 
 @pytest.mark.parametrize(("preset", "path"), [("compact", SHIPPED), ("frame", SHIPPED_FRAME)])
