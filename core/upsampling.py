@@ -84,7 +84,7 @@ def _agreed(
     codes: np.ndarray, sample_codes: np.ndarray, group: np.ndarray, winners: np.ndarray, shift: int
 ) -> np.ndarray:
     """For each Morton code, a `group` of the samples in its cell, if it has some and their `winners` agree; else -1."""
-    table, cells = np.zeros(1 << 30 - shift, np.int32), sample_codes >> shift
+    table, cells = np.zeros(1 << (30 - shift), np.int32), sample_codes >> shift
     np.maximum.at(table, cells, group + 1)
     winner = np.empty(group.max() + 2, winners.dtype)
     winner[group + 1] = winners

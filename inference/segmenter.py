@@ -91,8 +91,9 @@ def segment_steps(
     values, joints = predict(network, cloud, upright)
     if BODY.name not in network.label_sets:
         shipped, joints = predict(load_model(SHIPPED), standard, upright)
-        near, weights = nearest_three(kd_tree(standard.points), cloud.points)
-        values[:, len(FINE) :] = weighted_rows(near, weights, len(shipped)) @ shipped[:, len(FINE) :]
+        if cloud is not standard:
+            shipped = weighted_rows(*nearest_three(kd_tree(standard.points), cloud.points), len(shipped)) @ shipped
+        values[:, len(FINE) :] = shipped[:, len(FINE) :]
 
     yield Progress(0.7, "Carrying the labels to every vertex")
     probabilities = to_vertices(points, triangles, surface, cloud, values)

@@ -27,7 +27,8 @@ def run_job(job: Job, schedule: Callable[[Job, Sequence[Scan]], Results], shard:
             file=sys.stderr,
         )
     skipped = f" ({fits} SMPL-X fits left out)" * bool(fits)
-    print(f"{len(ours)} scans{skipped}: {len(ours) - len(waiting)} done already, {len(waiting)} to do", flush=True)
+    done = f"{len(ours) - len(waiting) - len(kept)} done already" + f", {len(kept)} kept" * bool(kept)
+    print(f"{len(ours)} scans{skipped}: {done}, {len(waiting)} to do", flush=True)
     try:
         (job.output / "records").mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -1,17 +1,9 @@
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
-from humanseg.core.neighbours import nearest_three
-from humanseg.core.sampling import morton_codes, morton_order, windowed_fps
-
-
-def plain_fps(points, count):
-    picks, nearest = [0], np.full(len(points), np.inf)
-    while len(picks) < count:
-        nearest = np.minimum(nearest, np.linalg.norm(points - points[picks[-1]], axis=1))
-        picks.append(nearest.argmax())
-    return picks
+from humanseg.core.sampling import grouped, morton_codes, morton_order, windowed_fps
 
 
 def test_morton_codes_interleave_the_bits_of_each_axis():
@@ -35,10 +27,15 @@ def test_fps_returns_exactly_k_distinct_real_points(seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_one_window_is_plain_fps(seed):
-    points = np.random.default_rng(seed).random((900, 3))
-    order = morton_order(points)
-    assert windowed_fps(points, 60).tolist() == order[plain_fps(points[order], 60)].tolist()
+def test_each_pick_is_the_farthest_point_of_its_window(seed, monkeypatch):
+    monkeypatch.setattr("humanseg.core.sampling._AT_ONCE", 2000)
+    points = np.random.default_rng(seed).random((2700, 3)) + 1e6
+    picks = windowed_fps(points, 900, window=900).reshape(300, 3).T
+    for window, found in zip(morton_order(points).reshape(3, 900), picks):
+        gaps = np.minimum.accumulate(cdist(points[found], points[window]))  # to the picks so far
+        taken = [cdist(points[found[:turn]], points[found[turn], None]).min() for turn in range(1, 300)]
+        assert found[0] == window[0] and set(found) <= set(window)
+        assert taken == pytest.approx(gaps.max(axis=1)[:-1], abs=1e-6)
 
 
 def test_fps_covers_a_surface_better_than_chance():
@@ -54,10 +51,9 @@ def test_fps_refuses_more_points_than_there_are():
         windowed_fps(np.eye(3), 4)
 
 
-def test_three_nearest_neighbours_match_brute_force():
-    points, queries = np.random.default_rng(0).random((2, 300, 3))
-    near, weights = nearest_three(KDTree(points), queries, slack=0)
-    distances = np.linalg.norm(queries[:, None] - points, axis=2)
-    assert (near == distances.argsort(axis=1)[:, :3]).all()
-    inverse = 1 / np.sort(distances, axis=1)[:, :3]
-    assert weights == pytest.approx(inverse / inverse.sum(axis=1, keepdims=True), abs=1e-3)
+@pytest.mark.parametrize("bits", [0, 9, 17, 32, 45])
+def test_groups_are_those_of_unique(bits):
+    rng = np.random.default_rng(bits)
+    codes = rng.choice(rng.integers(1 << bits, size=300), 2000)
+    _, first, group = np.unique(codes, return_index=True, return_inverse=True)
+    assert [each.tolist() for each in grouped(codes)] == [first.tolist(), group.tolist()]

@@ -33,6 +33,15 @@ def test_a_dense_mesh_loses_as_little(bare_assets, monkeypatch, style, least):
     assert share_right(generate(1, bare_assets, style=style)) > least
 
 
+def test_a_dense_cloud_with_no_border_keeps_its_one_value(sample_person):
+    surface = prepare_surface(sample_person.vertices, sample_person.faces).surface
+    value = np.random.default_rng(0).random(len(FINE) + len(BODY), np.float32)
+    points, no_faces = surface.points.repeat(5, axis=0), np.empty((0, 3), int)
+    result = to_vertices(points, no_faces, surface, make_cloud(surface, CloudShape()), np.tile(value, (4096, 1)))
+    assert len(result.values) < len(surface.points) / 2
+    assert np.abs(result.values[result.node] - value).max() < 1e-5
+
+
 def test_an_islands_doubtful_patch_follows_the_island_but_a_sure_one_stays():
     top, arm, pants = (FINE.id(name) for name in ("top", "left_arm", "pants"))
     parts = np.zeros((300, len(FINE)), np.float32)

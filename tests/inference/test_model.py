@@ -38,6 +38,13 @@ def test_a_model_gives_only_the_labels_that_it_was_taught(tmp_path, sample_perso
         segment(*mesh, model=SHIPPED_FRAME)
 
 
+def test_a_model_with_its_own_cloud_and_no_regions_gets_the_shipped_ones(tmp_path, sample_person):
+    shape = {"points": 4096, "neighbours": [8, 16, 16, 16], "farthest": True}
+    path = with_settings(tmp_path / "m.onnx", label_sets=["cihp"], shape=shape)
+    mesh = sample_person.vertices, sample_person.faces
+    assert (segment(*mesh, "cihp", path).body == segment(*mesh).body).mean() > 0.97
+
+
 @pytest.mark.parametrize("sampling", [{}, {"farthest": True}], ids=["unstated", "farthest"])
 def test_a_model_works_with_either_sampling(tmp_path, sample_person, sampling):
     path = with_settings(tmp_path / "m.onnx", shape={"points": 4096, "neighbours": [8, 16, 16, 16]} | sampling)
