@@ -12,9 +12,10 @@ from ..core.labels import BODY, FINE, LabelSet, label_set
 from ..core.limits import check_vertex_count
 from ..core.mesh import weighted_rows
 from ..core.neighbours import kd_tree, nearest_three
+from ..core.probabilities import VertexProbabilities
 from ..core.steps import Progress, Steps, run
 from ..core.surface import prepare_surface
-from ..core.upsampling import VertexProbabilities, to_vertices
+from ..core.upsampling import to_vertices
 from .model import SHIPPED, SHIPPED_FRAME, load_model
 from .orientation import orient
 from .prediction import predict

@@ -141,7 +141,9 @@ def test_a_corrected_labels_file_is_never_replaced(folder, capsys):
     before = folder.times()
     for name in NAMES:
         os.utime(folder.scans / f"{name}.obj")
-    assert folder.run() == 0 and "keeping" in capsys.readouterr().err
+    assert folder.run() == 0
+    printed = capsys.readouterr()
+    assert "keeping" in printed.err and "0 done already, 1 kept" in printed.out
     assert [name for name in NAMES if folder.times()[name] == before[name]] == ["scan 0"]
     assert folder.manifest()["scan 0.obj"]["status"] == "kept"
 
