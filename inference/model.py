@@ -24,7 +24,9 @@ class Model:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # Between runs, numpy needs the cores.
+        # Threads wait awake only for the next operator. Any longer takes the cores from numpy and from other programs.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "40")
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
             # From bytes, so that the file cannot name other files as its weights.
             self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
