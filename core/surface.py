@@ -61,9 +61,8 @@ def _centred(points: np.ndarray, some: np.ndarray) -> tuple[np.ndarray, Placemen
     return columns, Placement(middle, np.eye(3), scale)
 
 
-def _discs(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Corners, faces and each corner's point: a disc at each point, in its neighbours' plane and out to them."""
-    columns, _ = _centred(points, np.arange(0, len(points), len(points) // 2000 + 1))
+def _discs(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Corners, faces and each corner's point: a disc at each centred point, out to its neighbours in their plane."""
     squares = np.einsum("cv,cv->v", columns, columns)
     kept = np.flatnonzero(squares <= 2.5**2 * np.quantile(squares, 0.95))  # The others are specks far from the rest.
     bulk = columns.take(kept, axis=1).T
@@ -71,7 +70,7 @@ def _discs(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     kept = kept[grouped(morton_codes(turned) >> 6)[0]]  # One point in each 1/256 cell.
     if len(kept) < 16:
         raise HumansegError(f"there are no faces, and too few distinct points to show a shape: {len(kept)}")
-    centres = points[kept].astype(float)
+    centres = columns.T[kept].astype(float)
     distances, near = nearest(kd_tree(centres), centres, 10)
     patches = centres.take(near, axis=0)
     patches -= np.einsum("nkc->nc", patches)[:, None] / 10
@@ -157,11 +156,11 @@ def prepare_surface(vertices: np.ndarray, faces: np.ndarray, count: int = SAMPLE
     if len(faces):
         samples, placement, points, faces = _own_samples(vertices, faces, count)
     else:
-        corners, discs, owners = _discs(vertices)
-        samples, placement, *_ = _own_samples(corners, discs, count)
-        samples.vertex = owners[samples.vertex]
-        points = as_columns(vertices, placement.centre, placement.scale).T
-        points = product(points, placement.rotation.T.astype(np.float32))
+        columns, rough = _centred(vertices, np.arange(0, len(vertices), len(vertices) // 2000 + 1))
+        corners, discs, owners = _discs(columns)
+        samples, fine, *_ = _own_samples(corners, discs, count)
+        samples.vertex, placement = owners[samples.vertex], rough.then(fine.centre, fine.rotation, fine.scale)
+        points = product(as_columns(columns.T, fine.centre, fine.scale).T, fine.rotation.T.astype(np.float32))
     surface = outer_surface(samples)
     middle = np.einsum("n,nc->c", surface.areas, surface.points) / surface.area
     centred = surface.points - middle

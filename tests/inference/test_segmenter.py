@@ -149,3 +149,11 @@ def test_bad_input_names_the_cause(vertices, faces, message):
 def test_segmenting_imports_neither_torch_nor_bpy():
     code = "import sys, humanseg; humanseg.segment; sys.exit('torch' in sys.modules or 'bpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-P", "-c", code]).returncode == 0
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_a_point_cloud_may_mark_lost_points_with_the_largest_float(sample_person):
+    points = sample_person.vertices
+    result = humanseg.segment(np.vstack([points, np.full((3, 3), np.finfo(np.float32).max)]))
+    assert (result.labels[:-3] == humanseg.segment(points).labels).mean() > 0.98
+    assert np.isfinite(result.confidence).all()
