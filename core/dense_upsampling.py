@@ -72,4 +72,4 @@ def by_cells(points: np.ndarray, surface: OuterSurface, cloud: Cloud, values: np
     finer, finer_node = grouped(codes.take(rest))
     node[rest] = finer_node + len(sizes)
     weights = _site_weights(points[rest[finer]], codes[rest[finer]], places)
-    return VertexProbabilities(sparse.vstack([means, weights]) @ values, node)
+    return VertexProbabilities(values, node, sparse.vstack([means, weights]))

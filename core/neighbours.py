@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 def kd_tree(points: np.ndarray) -> KDTree:
     """A tree that is quick to build."""
-    return KDTree(points, 16, balanced_tree=False, compact_nodes=False)
+    return KDTree(points, 16, balanced_tree=False, compact_nodes=len(points) < 5000)
 
 
 def nearest(tree: KDTree, queries: np.ndarray, count: int = 1, slack: float = 0) -> tuple[np.ndarray, np.ndarray]:

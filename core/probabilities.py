@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from .cloud import Cloud
 from .labels import BODY, FINE, LabelSet
@@ -17,22 +18,23 @@ PARTS, REGIONS = slice(len(FINE)), slice(len(FINE), None)
 class VertexProbabilities:
     """Vertices at one position, or close together and far from any border, share a node."""
 
-    values: np.ndarray  # (nodes, fine classes + body regions)
+    values: np.ndarray  # (rows, fine classes + body regions)
     node: np.ndarray  # (V,)
+    mixes: sparse.csr_array | None = None  # (nodes, rows), unless each node is a row
 
     def of_nodes(self, labels: LabelSet) -> np.ndarray:
         """(nodes, C) in a label set. Background gets none."""
         parts, regions = self.values[:, PARTS], self.values[:, REGIONS]
         values = regions.copy() if labels is BODY else product(parts, labels.merge_matrix)
         values[:, 0] = 0
-        return values
+        return values if self.mixes is None else self.mixes @ values
 
     def best(self, labels: LabelSet) -> tuple[np.ndarray, np.ndarray]:
         """(V,) twice: the likeliest class, and its probability."""
-        values = self.of_nodes(labels)[:, 1:]
-        ids = values.argmax(axis=1)
-        confidence = np.minimum(values[np.arange(len(ids)), ids], 1)
-        return (ids + 1).astype(np.uint8).take(self.node), confidence.take(self.node)
+        values = self.of_nodes(labels)
+        ids = np.maximum(values.argmax(axis=1), 1)
+        confidence = np.minimum(values.take(ids + np.arange(0, values.size, len(labels))), 1)
+        return ids.astype(np.uint8).take(self.node, mode="wrap"), confidence.take(self.node, mode="wrap")
 
 
 def to_samples(cloud: Cloud, surface: OuterSurface, values: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:

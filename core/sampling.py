@@ -26,7 +26,7 @@ def morton_codes(points: np.ndarray, bulk: np.ndarray | None = None) -> np.ndarr
     codes = np.zeros(len(points), np.uint32)
     for block in blocks(len(points)):
         for values, start, shift in zip(points[block].T, low, (2, 1, 0)):
-            codes[block] |= _SPREAD.take(((values - start) * scale).astype(np.intp), mode="clip") << shift
+            codes[block] |= (_SPREAD << shift).take(((values - start) * scale).astype(np.intp), mode="clip")
     return codes
 
 

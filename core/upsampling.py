@@ -20,7 +20,7 @@ _DENSE = 200_000  # welded vertices; a denser mesh has several to each surface s
 def _by_distance(points: np.ndarray, surface: OuterSurface, values: np.ndarray) -> VertexProbabilities:
     """From the three nearest samples."""
     near, weights = nearest_three(kd_tree(surface.points), points)
-    return VertexProbabilities(weighted_rows(near, weights, len(values)) @ values, np.arange(len(points)))
+    return VertexProbabilities(values, np.arange(len(points)), weighted_rows(near, weights, len(values)))
 
 
 def _along_surface(

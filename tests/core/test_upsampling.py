@@ -38,8 +38,9 @@ def test_a_dense_cloud_with_no_border_keeps_its_one_value(sample_person):
     value = np.random.default_rng(0).random(len(FINE) + len(BODY), np.float32)
     points, no_faces = surface.points.repeat(5, axis=0), np.empty((0, 3), int)
     result = to_vertices(points, no_faces, surface, make_cloud(surface, CloudShape()), np.tile(value, (4096, 1)))
-    assert len(result.values) < len(surface.points) / 2
-    assert np.abs(result.values[result.node] - value).max() < 1e-5
+    regions = result.of_nodes(BODY)
+    assert len(regions) < len(surface.points) / 2
+    assert np.abs(regions[result.node, 1:] - value[len(FINE) + 1 :]).max() < 1e-5
 
 
 def test_an_islands_doubtful_patch_follows_the_island_but_a_sure_one_stays():
