@@ -85,10 +85,11 @@ def by_size(person: Person) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="of the held-out person")
-    parser.add_argument("--sizes", type=int, nargs="*", default=[5_000, 100_000, 1_000_000, 10_000_000])
+    parser.add_argument("--sizes", type=int, nargs="*", default=[5_000, 100_000, 190_000, 1_000_000, 10_000_000])
     args = parser.parse_args()
     person = scan(1_000_000, args.seed)
     against_recipe(person)
+    print(f"as a point cloud {seconds(partial(humanseg.segment, person.vertices)):.2f} s")
     sampling(person.vertices)
     for count in args.sizes:
         by_size(scan(count, args.seed))
