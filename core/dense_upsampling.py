@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from .cloud import Cloud
-from .mesh import blocks, weighted_rows
+from .mesh import blocks, squared_lengths, weighted_rows
 from .neighbours import kd_tree, nearest
 from .probabilities import NEAR, PARTS, REGIONS, VertexProbabilities, to_samples
 from .sampling import grouped, morton_codes
@@ -50,7 +50,7 @@ def _site_weights(points: np.ndarray, codes: np.ndarray, places: np.ndarray) -> 
     members, cell = grouped(codes >> 3)
     near = nearest(kd_tree(places), points[members], 4, slack=0.5)[1].take(cell, axis=0)
     offsets = places.T.take(near.T, axis=1) - points.T[:, None]
-    weights = 1 / (np.einsum("ckn,ckn->kn", offsets, offsets) + 1e-7)
+    weights = 1 / (squared_lengths(offsets) + 1e-7)
     return weighted_rows(near, (weights / weights.sum(axis=0)).T, len(places))
 
 

@@ -15,6 +15,11 @@ def lengths(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
+def squared_lengths(columns: np.ndarray) -> np.ndarray:
+    """The squared lengths of vectors along the first axis."""
+    return np.einsum("c...,c...->...", columns, columns)
+
+
 def blocks(count: int) -> list[slice]:
     """Stretches of a long array that are short enough to stay in the cache."""
     return [slice(start, start + (1 << 15)) for start in range(0, count, 1 << 15)]

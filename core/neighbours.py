@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 
 def kd_tree(points: np.ndarray) -> KDTree:
-    """A tree that is quick to build."""
+    """A tree that is quick to build. Only a small one repays the tighter boxes of `compact_nodes`."""
     return KDTree(points, 16, balanced_tree=False, compact_nodes=len(points) < 5000)
 
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .cloud import Cloud
 from .labels import BODY, FINE, LabelSet
-from .mesh import product, unit, weighted_rows
+from .mesh import product, squared_lengths, unit, weighted_rows
 from .visibility import OuterSurface
 
 NEAR = 6  # points of the cloud that a sample takes its values from
@@ -46,6 +46,6 @@ def to_samples(cloud: Cloud, surface: OuterSurface, values: np.ndarray, among: n
     near = cloud.graph["near0"][:, :NEAR].take(cloud.cell[which], axis=0)
     offsets = cloud.points.T.take(near.T, axis=1) - surface.points[which].T.copy()[:, None]
     agreement = np.einsum("ckn,cn->kn", unit(cloud.normals).T.take(near.T, axis=1), surface.normals[which].T.copy())
-    squares = np.einsum("ckn,ckn->kn", offsets, offsets) * (len(cloud.points) / surface.area)  # in points' spacings
+    squares = squared_lengths(offsets) * (len(cloud.points) / surface.area)  # in points' spacings
     weights = np.exp(np.maximum(2 * agreement - 2.5 * squares, -60))
     return weighted_rows(near, (weights / weights.sum(axis=0)).T, len(values)) @ values

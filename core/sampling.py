@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .mesh import as_columns, blocks
+from .mesh import as_columns, blocks, squared_lengths
 
 MAX_WINDOW = 5000
 _BITS = 10  # of each axis in a Morton code
@@ -98,16 +98,11 @@ def _farthest(columns: np.ndarray, padding: np.ndarray, rounds: int) -> np.ndarr
     for last, following in pairwise(picks):
         nearest.put(last, -np.inf)
         at = points.take(last, axis=1)[..., None]
-        reached = np.flatnonzero(_squares(np.minimum(np.maximum(at, low), high) - at) <= worst)
+        reached = np.flatnonzero(squared_lengths(np.minimum(np.maximum(at, low), high) - at) <= worst)
         offsets = buckets.take(reached, axis=1)
         offsets -= at.take(reached // each, axis=1)
-        nearest[reached] = nearer = np.minimum(_squares(offsets), nearest.take(reached, axis=0))
+        nearest[reached] = nearer = np.minimum(squared_lengths(offsets), nearest.take(reached, axis=0))
         worst.put(reached, np.maximum.reduceat(nearer.ravel(), starts[: len(reached)]))
         bucket = firsts + worst.argmax(axis=1)
         following[:] = bucket * _BUCKET + nearest.take(bucket, axis=0).argmax(axis=1)
     return picks
-
-
-def _squares(offsets: np.ndarray) -> np.ndarray:
-    """The squared lengths of vectors along the first axis."""
-    return np.einsum("c...,c...->...", offsets, offsets)

@@ -8,7 +8,7 @@ import numpy as np
 from .errors import HumansegError
 from .floor import floor_plane
 from .lattice import Samples, sample_surface
-from .mesh import as_columns, blocks, corner_areas, distinct_faces, face_corners, lengths, product
+from .mesh import as_columns, blocks, corner_areas, distinct_faces, face_corners, lengths, product, squared_lengths
 from .neighbours import kd_tree, nearest
 from .rotation import principal_axes
 from .sampling import grouped, morton_codes
@@ -63,7 +63,7 @@ def _centred(points: np.ndarray, some: np.ndarray) -> tuple[np.ndarray, Placemen
 
 def _discs(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Corners, faces and each corner's point: a disc at each centred point, out to its neighbours in their plane."""
-    squares = np.einsum("cv,cv->v", columns, columns)
+    squares = squared_lengths(columns)
     kept = np.flatnonzero(squares <= 2.5**2 * np.quantile(squares, 0.95))  # The others are specks far from the rest.
     bulk = columns.take(kept, axis=1).T
     turned = product(bulk, principal_axes(bulk).T.astype(np.float32))
@@ -130,7 +130,7 @@ def _own_samples(
         axes, radius = axes.T[[1, 0, 2]], np.sqrt(max(spreads.sum(), area / 16))
         turned = product(columns.T, axes.T.astype(np.float32)).T
         turned -= (axes @ centre).astype(np.float32)[:, None]
-        far = np.einsum("cv,cv->v", turned, turned) > (_REACH * radius) ** 2
+        far = squared_lengths(turned) > (_REACH * radius) ** 2
         if len(kept := _without(faces, far, corners=1)) < len(faces):
             faces = kept
             continue

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from .errors import HumansegError
-from .mesh import as_columns, blocks, face_areas, lengths, vertex_areas, vertex_normals, weld
+from .mesh import as_columns, blocks, corner_areas, face_corners, lengths, vertex_areas, vertex_normals, weld
 from .neighbours import kd_tree
 
 
@@ -22,9 +22,11 @@ class WeldedMesh:
             raise HumansegError("the mesh has no faces to draw")
         self.kept, self.welded = weld(vertices)
         self.origin = vertices[faces[:: 1 + len(faces) // 1000, 0]].mean(axis=0, dtype=np.float64)
-        self.points = as_columns(vertices.take(self.kept, axis=0), self.origin).T.copy()
+        columns = as_columns(vertices.take(self.kept, axis=0), self.origin)
+        self.points = columns.T.copy()
         self.faces = self.welded.astype(np.int32).take(faces)
-        if not any(face_areas(self.points, self.faces[block]).any() for block in blocks(len(faces))):
+        corners = (face_corners(columns, self.faces[block]).astype(float) for block in blocks(len(faces)))
+        if not any(corner_areas(some).any() for some in corners):
             raise HumansegError("the mesh's faces have no area")
 
     def __len__(self) -> int:

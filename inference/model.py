@@ -56,7 +56,10 @@ class Model:
         N is a multiple of the file's batch: `TURNS` if it orients, and else one.
         """
         batch = self._session.get_inputs()[0].shape[0]
-        graph = {name: cloud.graph[name][None].astype(np.int64).repeat(batch, axis=0) for name in self._graph_names}
+        graph = {
+            name: cloud.graph[name][None].astype(np.int64, copy=False).repeat(batch, axis=0)
+            for name in self._graph_names
+        }
         features = np.stack([product(cloud.features, feature_transform(matrix)) for matrix in matrices])
         runs = [
             self._session.run(None, graph | {"features": some}) for some in np.split(features, len(matrices) // batch)
